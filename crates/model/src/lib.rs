@@ -1,0 +1,49 @@
+//! What a Run is and what happens next, with no I/O.
+//!
+//! A [`Run`] is a fold of its [`Event`]s ([`Run::apply`]). Events come from three pure functions:
+//! [`Run::handle`] for a person's [`Command`], [`Run::conclude`] for the end of an attempt, and
+//! [`Run::decide`] for everything that follows by itself.
+
+mod attempt;
+mod choices;
+mod command;
+mod event;
+mod explain;
+mod fold;
+mod gate;
+mod graph;
+mod harness;
+mod ids;
+mod inbox;
+mod index;
+pub mod limits;
+mod plan;
+mod run;
+mod schedule;
+mod task;
+mod time;
+mod views;
+
+pub use attempt::{
+    Attempt, Ending, Halt, Heartbeat, OrcaWorker, Outcome, Request, RequestKind, Worker,
+};
+pub use choices::{Agent, Choice, Choices, Position, ResolvedAgent};
+pub use command::{Command, Refusal};
+pub use event::{Event, Recorded, TaskEvent};
+pub use explain::{Counts, RunState, Status};
+pub use fold::Changed;
+pub use gate::{APPROVED, Answer, Channel, Decision, Gate, GateDef, GateOption, REJECTED};
+pub use graph::{cycles, needs_first};
+pub use harness::{AGENTS, Harness};
+pub use ids::{DispatchId, ItemId, RunId, TaskId, TerminalId};
+pub use inbox::{InboxItem, ItemKind};
+pub use index::Phase;
+pub use plan::{Engine, Plan, TaskDef, Work};
+pub use run::{Facts, Mode, Run, RunInfo, Seat};
+pub use task::{Deferral, Task, TaskIndex, Verdict};
+pub use time::{Millis, Timestamp};
+pub use views::{LogPage, Preview, PreviewCommand, Problem, RunSummary, Update};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,202 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, DispatchId, Harness, ItemId, Millis, ResolvedAgent, TerminalId, Timestamp, is_default,
+};
+
+/// One try at a task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Attempt {
+    /// Counted from 1.
+    pub number: u32,
+    pub started_at: Timestamp,
+    /// Who did the work, for an agent task that we started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Option<ResolvedAgent>,
+    /// Started in Orca by another coordinator, so not ours to stop or release until we take the Run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub foreign: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub worker: Option<Worker>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub heartbeat: Option<Heartbeat>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests: Vec<Request>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub halt: Option<Halt>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ending: Option<Ending>,
+    /// Its Orca terminal is closed, or has passed to a later attempt.
+    #[serde(skip_serializing_if = "is_default")]
+    pub released: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Worker {
+    /// The leader of a process group.
+    Process {
+        pid: u32,
+        at: Timestamp,
+    },
+    Orca(OrcaWorker),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OrcaWorker {
+    pub dispatch: Option<DispatchId>,
+    pub terminal: Option<TerminalId>,
+    /// We made the terminal and dispatched to it, so Orca's `worker-*` commands do not know it.
+    pub unsupervised: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub at: Timestamp,
+    pub phase: Option<String>,
+}
+
+/// Why a live attempt was told to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Halt {
+    /// The Run stops; the task goes on at the next Run.
+    Stop,
+    Timeout,
+    /// A person wants a fresh attempt.
+    Retry,
+    /// A person gave up on this task.
+    Abort,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub at: Timestamp,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Succeeded {
+        result: String,
+    },
+    Failed {
+        why: String,
+        output: String,
+    },
+    /// Ended from outside before it had a result.
+    Stopped {
+        output: String,
+    },
+    /// Could not start, through no fault of the task. It spends no retry.
+    Deferred {
+        why: String,
+    },
+}
+
+impl Outcome {
+    pub fn failed(why: impl Into<String>) -> Self {
+        Self::Failed { why: why.into(), output: String::new() }
+    }
+
+    pub fn stopped() -> Self {
+        Self::Stopped { output: String::new() }
+    }
+
+    /// The result, or the last output of an attempt that has none.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Succeeded { result: text }
+            | Self::Failed { output: text, .. }
+            | Self::Stopped { output: text } => text,
+            Self::Deferred { .. } => "",
+        }
+    }
+}
+
+/// Something a live worker needs from a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub id: ItemId,
+    pub kind: RequestKind,
+    pub text: String,
+    pub options: Vec<String>,
+    pub asked_at: Timestamp,
+    pub answer: Option<(Timestamp, Answer)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RequestKind {
+    Question,
+    Escalation,
+    /// A numbered prompt on the worker's screen, which is the request's text.
+    Prompt,
+    /// No output or heartbeat for a long time.
+    Silent,
+    /// The agent's process or terminal has ended without a report.
+    Dead,
+}
+
+impl RequestKind {
+    /// We raised it, and the answer is for us rather than for the worker.
+    pub fn is_alarm(self) -> bool {
+        matches!(self, Self::Silent | Self::Dead)
+    }
+}
+
+impl Request {
+    pub const RETRY: &str = "Retry";
+    pub const STOP: &str = "Stop";
+    pub const WAIT: &str = "Keep waiting";
+
+    pub fn is_open(&self) -> bool {
+        self.answer.is_none()
+    }
+}
+
+impl Attempt {
+    pub fn is_live(&self) -> bool {
+        self.ending.is_none()
+    }
+
+    pub fn harness(&self) -> Option<&Harness> {
+        self.agent.as_ref().map(|agent| &agent.harness)
+    }
+
+    pub fn duration(&self, now: Timestamp) -> Millis {
+        self.ending.as_ref().map_or(now, |ending| ending.at).since(self.started_at)
+    }
+
+    pub fn orca_worker(&self) -> Option<&OrcaWorker> {
+        match &self.worker {
+            Some(Worker::Orca(worker)) => Some(worker),
+            _ => None,
+        }
+    }
+
+    pub fn dispatch(&self) -> Option<&DispatchId> {
+        self.orca_worker()?.dispatch.as_ref()
+    }
+
+    pub fn open_requests(&self) -> impl Iterator<Item = &Request> {
+        self.requests
+            .iter()
+            .filter(|request| self.is_live() && self.halt.is_none() && request.is_open())
+    }
+
+    pub fn awaits_release(&self) -> bool {
+        !self.is_live() && !self.foreign && !self.released && self.orca_worker().is_some()
+    }
+
+    /// When `timeout` runs out. Time spent waiting for a person's answer does not count.
+    pub(crate) fn deadline(&self, timeout: Millis) -> Option<Timestamp> {
+        let mut asked = self.requests.iter().filter(|request| !request.kind.is_alarm());
+        asked.try_fold(self.started_at + timeout, |deadline, request| {
+            request.answer.as_ref().map(|(at, _)| deadline + at.since(request.asked_at))
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! What a person can ask of a Run, through any interface.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, Choice, Decision, Event, Gate, Halt, ItemId, Mode, Phase, Request, RequestKind, Run,
+    Seat, TaskEvent, TaskId, TaskIndex, Verdict, limits,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Command {
+    /// Starts the Run, or lets a paused or stopped one go on. Harmless when it is running.
+    Start,
+    Pause,
+    Stop,
+    Retry(TaskId),
+    Skip(TaskId),
+    /// Ends one running task as failed.
+    StopTask(TaskId),
+    Answer(ItemId, Answer),
+    Choose(Choice),
+}
+
+/// Why a [`Command`] changes nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("this Run has no task `{0}`")]
+    NoSuchTask(TaskId),
+    #[error("nothing with the id `{0}` waits for an answer")]
+    NoSuchItem(ItemId),
+    #[error("this was already answered {}: {answer}", answer.by)]
+    AlreadyAnswered { answer: Answer },
+    #[error("`{text}` is not an answer to this, so it still waits; answer one of: {}", options.join(", "))]
+    UnclearAnswer { text: String, options: Vec<String> },
+    #[error("{0}")]
+    WrongState(String),
+    #[error("{0}")]
+    BadChoice(String),
+}
+
+impl Refusal {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoSuchTask(_) => "task_not_found",
+            Self::NoSuchItem(_) => "item_not_found",
+            Self::AlreadyAnswered { .. } => "already_answered",
+            Self::UnclearAnswer { .. } => "unclear_answer",
+            Self::WrongState(_) => "wrong_state",
+            Self::BadChoice(_) => "bad_setting",
+        }
+    }
+}
+
+type Handled = Result<Vec<Event>, Refusal>;
+
+fn wrong_state(message: impl Into<String>) -> Handled {
+    Err(Refusal::WrongState(message.into()))
+}
+
+impl Run {
+    /// The events that carry out `command`. On Orca, one that Orca must hear of takes the Run from
+    /// whichever terminal has it, so interfaces confirm first ([`Run::would_take_seat`]).
+    pub fn handle(&self, command: &Command) -> Handled {
+        let mut events = match command {
+            Command::Start => self.start_run()?,
+            Command::Retry(task) => self.retry(self.named(task)?)?,
+            Command::Skip(task) => self.skip(self.named(task)?)?,
+            Command::Answer(item, answer) => self.answer(item, answer)?,
+            Command::Pause => return self.pause(),
+            Command::Stop => return Ok(self.stop()),
+            Command::StopTask(task) => return self.halt(self.named(task)?, Halt::Abort),
+            Command::Choose(choice) => return self.choose(choice),
+        };
+        let asks_for_it_back =
+            *command == Command::Start && self.is_active() && self.seat == Seat::Lost;
+        if self.would_take_seat() && (!events.is_empty() || asks_for_it_back) {
+            events.push(Event::SeatWanted);
+        }
+        Ok(events)
+    }
+
+    fn named(&self, task: &TaskId) -> Result<TaskIndex, Refusal> {
+        self.find(task.as_str()).ok_or_else(|| Refusal::NoSuchTask(task.clone()))
+    }
+
+    fn start_run(&self) -> Handled {
+        match self.mode {
+            _ if self.tasks.is_empty() => wrong_state("this Run has no tasks yet"),
+            Mode::Stopping => wrong_state("this Run is still stopping; run it again in a moment"),
+            Mode::Running => Ok(Vec::new()),
+            Mode::Ended if self.is_exhausted() => Ok(Vec::new()),
+            Mode::Idle | Mode::Paused | Mode::Stopped | Mode::Ended => Ok(vec![Event::Started]),
+        }
+    }
+
+    fn pause(&self) -> Handled {
+        match self.mode {
+            Mode::Running => Ok(vec![Event::Paused]),
+            Mode::Paused => Ok(Vec::new()),
+            _ => wrong_state(format!("this Run is {}, so there is nothing to pause", self.state())),
+        }
+    }
+
+    fn stop(&self) -> Vec<Event> {
+        matches!(self.mode, Mode::Running | Mode::Paused)
+            .then_some(Event::StopAsked)
+            .into_iter()
+            .collect()
+    }
+
+    fn retry(&self, task: TaskIndex) -> Handled {
+        match self.phase(task) {
+            Phase::Failed => Ok(self.revive(task, TaskEvent::Reopened)),
+            Phase::Working
+                if self
+                    .task(task)
+                    .live_attempt()
+                    .is_some_and(|live| live.open_requests().count() > 0) =>
+            {
+                self.halt(task, Halt::Retry)
+            }
+            _ => wrong_state(format!(
+                "`{}` is {}; only a failed or stuck task can be retried",
+                self.name(task),
+                self.status(task)
+            )),
+        }
+    }
+
+    fn skip(&self, index: TaskIndex) -> Handled {
+        let (task, name) = (self.task(index), self.name(index));
+        match self.phase(index) {
+            Phase::Completed => wrong_state(format!("`{name}` is already completed")),
+            Phase::Working => wrong_state(format!("`{name}` is running; stop it first")),
+            _ if !task.unasked.is_empty() || task.pending_gates().next().is_some() => {
+                wrong_state(format!(
+                    "`{name}` has a gate that is not answered, and skipping would get around it"
+                ))
+            }
+            _ => Ok(self.revive(index, TaskEvent::Settled(Verdict::Skipped))),
+        }
+    }
+
+    /// A Run that ended for want of this goes on; one that a person stopped stays stopped.
+    fn revive(&self, task: TaskIndex, event: TaskEvent) -> Vec<Event> {
+        std::iter::once(self.event(task, event))
+            .chain((self.mode == Mode::Ended).then_some(Event::Started))
+            .collect()
+    }
+
+    fn halt(&self, task: TaskIndex, halt: Halt) -> Handled {
+        match self.task(task).live_attempt() {
+            None => wrong_state(format!("`{}` is not running", self.name(task))),
+            Some(attempt) if attempt.foreign => wrong_state(format!(
+                "another coordinator in Orca started `{}`; run this Run to take it over",
+                self.name(task)
+            )),
+            Some(attempt) if attempt.halt.is_some() => Ok(Vec::new()),
+            Some(_) => Ok(vec![self.event(task, TaskEvent::Halted(halt))]),
+        }
+    }
+
+    /// Whether `item` is a gate or request of this Run, answered or not.
+    pub fn has_item(&self, item: &ItemId) -> bool {
+        self.gate(item).is_some() || self.request(item).is_some()
+    }
+
+    fn gate(&self, id: &ItemId) -> Option<(TaskIndex, &Gate)> {
+        self.tasks
+            .iter()
+            .enumerate()
+            .find_map(|(index, task)| Some((index, task.gates.iter().find(|gate| gate.id == *id)?)))
+    }
+
+    fn request(&self, id: &ItemId) -> Option<(TaskIndex, &Request)> {
+        self.live_attempts().find_map(|(index, live)| {
+            Some((index, live.requests.iter().find(|request| request.id == *id)?))
+        })
+    }
+
+    fn answer(&self, item: &ItemId, answer: &Answer) -> Handled {
+        let answer = Answer {
+            note: answer.note.clone().filter(|note| !note.trim().is_empty()),
+            ..answer.clone()
+        };
+        match (self.gate(item), self.request(item)) {
+            (Some((task, gate)), _) => self.answer_gate(task, gate, answer),
+            (_, Some((task, request))) => self.answer_request(task, request, answer),
+            (None, None) => Err(Refusal::NoSuchItem(item.clone())),
+        }
+    }
+
+    fn answer_gate(&self, task: TaskIndex, gate: &Gate, answer: Answer) -> Handled {
+        if let Some((_, first)) = &gate.answer {
+            return Err(Refusal::AlreadyAnswered { answer: first.clone() });
+        }
+        match gate.def.judge(&answer.text) {
+            (Decision::Unclear, text) => Err(Refusal::UnclearAnswer {
+                text,
+                options: gate.def.offered().into_iter().map(|option| option.label).collect(),
+            }),
+            (decision, text) => {
+                let answer = Answer { text, ..answer };
+                Ok(vec![self.event(
+                    task,
+                    TaskEvent::GateAnswered { id: gate.id.clone(), decision, answer },
+                )])
+            }
+        }
+    }
+
+    fn answer_request(&self, task: TaskIndex, request: &Request, answer: Answer) -> Handled {
+        if let Some((_, first)) = &request.answer {
+            return Err(Refusal::AlreadyAnswered { answer: first.clone() });
+        }
+        let typed = answer.text.trim();
+        // A prompt's option reads `2. No`, and its number alone picks it.
+        let picks = |option: &&String| {
+            option.eq_ignore_ascii_case(typed)
+                || request.kind == RequestKind::Prompt
+                    && option.split_once(". ").is_some_and(|(number, _)| number == typed)
+        };
+        let takes_any_text =
+            matches!(request.kind, RequestKind::Question | RequestKind::Escalation);
+        let text = match request.options.iter().find(picks) {
+            Some(option) => option.clone(),
+            None if takes_any_text && !typed.is_empty() => typed.to_owned(),
+            None => {
+                return Err(Refusal::UnclearAnswer {
+                    text: typed.to_owned(),
+                    options: request.options.clone(),
+                });
+            }
+        };
+        let halt = match text.as_str() {
+            Request::RETRY if request.kind.is_alarm() => self.halt(task, Halt::Retry)?,
+            Request::STOP if request.kind.is_alarm() => self.halt(task, Halt::Abort)?,
+            _ => Vec::new(),
+        };
+        let answered = TaskEvent::RequestAnswered {
+            id: request.id.clone(),
+            answer: Answer { text, ..answer },
+        };
+        Ok(std::iter::once(self.event(task, answered)).chain(halt).collect())
+    }
+
+    fn choose(&self, choice: &Choice) -> Handled {
+        let bad = |message: String| Err(Refusal::BadChoice(message));
+        if let Some(unknown) = choice
+            .tasks()
+            .into_iter()
+            .find(|&id| self.named(id).ok().is_none_or(|at| self.task(at).def.id != *id))
+        {
+            return Err(Refusal::NoSuchTask(unknown.clone()));
+        }
+        match choice {
+            Choice::MaxParallel(count) if !(1..=limits::WORKERS).contains(count) => bad(format!(
+                "max parallel must be from 1 to {}, the limit on workers",
+                limits::WORKERS
+            )),
+            Choice::DefaultHarness(harness) | Choice::Harness(_, Some(harness))
+                if harness.as_str().trim().is_empty() =>
+            {
+                bad("a harness cannot be empty".into())
+            }
+            Choice::On(_, Some(_)) if !self.on_orca() => {
+                bad("only the Orca engine can place a task on another server".into())
+            }
+            _ => Ok(vec![Event::Chosen(choice.clone())]),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What is stored. A change here that an older log cannot be read under needs a migration.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, Choice, Choices, Decision, GateDef, Halt, ItemId, Outcome, RequestKind, ResolvedAgent,
+    TaskDef, TaskId, TerminalId, Timestamp, Verdict, Worker,
+};
+
+/// An event with its place in the Run's log, counted from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recorded {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Event {
+    TasksAdded(Vec<Arc<TaskDef>>),
+    /// Orca was reset.
+    TasksRemoved(Vec<TaskId>),
+    /// The Run belongs to this workspace from now on.
+    Pinned(String),
+    Chosen(Choice),
+    /// The workspace's config file says this.
+    FallbackRead(Choices),
+
+    Started,
+    Paused,
+    StopAsked,
+    /// The last attempt has ended and everything is cleaned up.
+    Finished,
+    /// The server restarted, and the Run's environment was held only in memory.
+    EnvironmentLost,
+    EnvironmentSupplied,
+    /// The engine is out of reach for this reason, or is back.
+    Trouble(Option<String>),
+
+    /// A person agreed that we take the Run in Orca.
+    SeatWanted,
+    SeatTaken(TerminalId),
+    /// Another terminal took the Run.
+    SeatLost,
+    SeatLeft,
+    /// Our coordinating terminal was opened or closed.
+    Terminal(Option<TerminalId>),
+
+    Task(TaskId, TaskEvent),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TaskEvent {
+    GateAsked {
+        id: ItemId,
+        def: GateDef,
+    },
+    GateAnswered {
+        id: ItemId,
+        decision: Decision,
+        answer: Answer,
+    },
+
+    /// Recorded before the engine is asked. `agent` is `None` for a command.
+    Started {
+        agent: Option<ResolvedAgent>,
+    },
+    /// Another coordinator started the task in Orca.
+    Found {
+        worker: Worker,
+    },
+    Placed(Worker),
+    Heartbeat {
+        phase: Option<String>,
+    },
+    Requested {
+        id: ItemId,
+        kind: RequestKind,
+        text: String,
+        options: Vec<String>,
+    },
+    RequestAnswered {
+        id: ItemId,
+        answer: Answer,
+    },
+    /// The answer has reached the worker, or no longer can.
+    Delivered {
+        id: ItemId,
+    },
+    /// The worker went on by itself.
+    RequestWithdrawn {
+        id: ItemId,
+    },
+    Halted(Halt),
+    Ended(Outcome),
+    Released {
+        attempt: u32,
+    },
+
+    /// The wait after a deferred start is over.
+    Due,
+    Settled(Verdict),
+    /// A person wants it done afresh: the verdict is dropped and a refused gate is asked again.
+    Reopened,
+    /// Orca agrees with us about the task.
+    Synced,
+}

@@ -1,0 +1,283 @@
+//! How each event changes a Run. The server and the browser run this same code.
+
+use std::collections::HashSet;
+
+use crate::{
+    Agent, Attempt, Choice, Decision, Deferral, Ending, Event, Facts, Gate, Halt, Heartbeat,
+    Millis, Mode, Outcome, Recorded, Request, Run, Seat, Task, TaskEvent, TaskId, TaskIndex,
+    Timestamp, Verdict, index::Index,
+};
+
+const FIRST_BACKOFF: u64 = 1_000;
+const LONGEST_BACKOFF: u64 = 30_000;
+
+/// What an event touched, so that a page redraws no more than that.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Changed {
+    /// Tasks were added or removed, so indexes may have moved.
+    Shape,
+    /// The Run's mode or settings, which can change any task's reason, harness or position.
+    Run,
+    /// These tasks, possibly with repeats.
+    Tasks(Vec<TaskIndex>),
+}
+
+impl Run {
+    pub fn apply(&mut self, recorded: &Recorded) -> Changed {
+        let Recorded { seq, at, ref event } = *recorded;
+        let facts = &mut self.facts;
+        facts.seq = seq;
+        match event {
+            Event::Task(id, event) => return Changed::Tasks(self.apply_to_task(id, event, at)),
+            Event::TasksAdded(defs) => {
+                let unsynced = facts.info.engine == crate::Engine::Orca;
+                let added = defs.iter().cloned().map(Task::new);
+                facts.tasks.extend(
+                    added.map(|task| Task {
+                        unsynced: unsynced && !task.unasked.is_empty(),
+                        ..task
+                    }),
+                );
+                return self.reshape();
+            }
+            Event::TasksRemoved(ids) => {
+                let gone: HashSet<_> = ids.iter().collect();
+                facts.tasks.retain(|task| !gone.contains(&task.def.id));
+                return self.reshape();
+            }
+            Event::Pinned(workspace) => facts.workspace = Some(workspace.clone()),
+            Event::Chosen(choice) => facts.choose(choice),
+            Event::FallbackRead(choices) => facts.fallback = choices.clone(),
+            Event::Started => {
+                facts.mode = Mode::Running;
+                facts.started_at.get_or_insert(at);
+                facts.finished_at = None;
+            }
+            Event::Paused => facts.mode = Mode::Paused,
+            Event::StopAsked => facts.mode = Mode::Stopping,
+            Event::Finished => {
+                facts.mode = if facts.mode == Mode::Stopping { Mode::Stopped } else { Mode::Ended };
+                facts.finished_at = Some(at);
+                facts.environment_lost = false;
+            }
+            Event::EnvironmentLost => facts.environment_lost = true,
+            Event::EnvironmentSupplied => facts.environment_lost = false,
+            Event::Trouble(trouble) => facts.trouble.clone_from(trouble),
+            Event::SeatWanted => facts.seat = Seat::Wanted,
+            Event::SeatTaken(terminal) => {
+                facts.seat = Seat::Held(terminal.clone());
+                if self.is_active() {
+                    let live = self.facts.tasks.iter_mut().filter_map(Task::live_attempt_mut);
+                    live.for_each(|attempt| attempt.foreign = false);
+                }
+            }
+            Event::SeatLost => facts.seat = Seat::Lost,
+            Event::SeatLeft => facts.seat = Seat::Free,
+            Event::Terminal(terminal) => facts.terminal.clone_from(terminal),
+        }
+        Changed::Run
+    }
+
+    fn reshape(&mut self) -> Changed {
+        self.index = Index::new(&self.facts.tasks);
+        Changed::Shape
+    }
+
+    fn apply_to_task(&mut self, id: &TaskId, event: &TaskEvent, at: Timestamp) -> Vec<TaskIndex> {
+        let mut touched = Vec::new();
+        if let Some(index) = self.find(id.as_str()) {
+            let (on_orca, seq) = (self.on_orca(), self.seq);
+            let task = &mut self.facts.tasks[index];
+            task.apply(event, at);
+            if on_orca {
+                task.track_sync(event, seq);
+            }
+            self.index.refresh(&self.facts.tasks, index, &mut touched);
+        }
+        touched
+    }
+}
+
+impl Facts {
+    fn choose(&mut self, choice: &Choice) {
+        let by_task = &mut self.chosen.by_task;
+        let mut each = |tasks: &[TaskId], change: &dyn Fn(&mut Agent)| {
+            tasks.iter().for_each(|task| change(by_task.entry(task.clone()).or_default()));
+        };
+        match choice {
+            Choice::Harness(tasks, harness) => {
+                each(tasks, &|agent| {
+                    *agent =
+                        Agent { harness: harness.clone(), on: agent.on.take(), ..Agent::default() }
+                });
+            }
+            Choice::Model(tasks, model) => each(tasks, &|agent| agent.model.clone_from(model)),
+            Choice::Effort(tasks, effort) => each(tasks, &|agent| agent.effort.clone_from(effort)),
+            Choice::On(tasks, on) => each(tasks, &|agent| agent.on.clone_from(on)),
+            Choice::DefaultHarness(harness) => self.chosen.default_harness = Some(harness.clone()),
+            Choice::MaxParallel(count) => self.chosen.max_parallel = Some(*count),
+            Choice::Layout(layout) => self.chosen.layout = Some(layout.clone()),
+            Choice::Positions(moved) => self.positions.extend(moved.iter().cloned()),
+            Choice::ClearPositions => self.positions.clear(),
+        }
+    }
+}
+
+impl Task {
+    fn live_attempt_mut(&mut self) -> Option<&mut Attempt> {
+        self.attempts.last_mut().filter(|attempt| attempt.is_live())
+    }
+
+    fn apply(&mut self, event: &TaskEvent, at: Timestamp) {
+        match event {
+            TaskEvent::GateAsked { id, def } => {
+                // Orca keeps only the labels, so the plan's own copy knows which options refuse.
+                let planned =
+                    self.unasked.iter().position(|unasked| unasked.question == def.question);
+                let def =
+                    planned.map_or_else(|| def.clone(), |position| self.unasked.remove(position));
+                self.gates.push(Gate {
+                    id: id.clone(),
+                    def,
+                    asked_at: at,
+                    answer: None,
+                    overruled: false,
+                });
+            }
+            TaskEvent::GateAnswered { id, decision, answer } => {
+                if let Some(gate) = self.gates.iter_mut().find(|gate| gate.id == *id) {
+                    gate.answer = Some((*decision, answer.clone()));
+                    self.unasked.extend((*decision == Decision::Unclear).then(|| gate.def.clone()));
+                }
+            }
+            TaskEvent::Started { agent } => {
+                self.begin(at, Attempt { agent: agent.clone(), ..Attempt::default() })
+            }
+            TaskEvent::Found { worker } => {
+                self.begin(
+                    at,
+                    Attempt { foreign: true, worker: Some(worker.clone()), ..Attempt::default() },
+                );
+            }
+            TaskEvent::Ended(outcome) => self.end(at, outcome),
+            TaskEvent::Released { attempt: number } => {
+                self.attempts
+                    .iter_mut()
+                    .filter(|attempt| attempt.number == *number)
+                    .for_each(|attempt| attempt.released = true);
+            }
+            TaskEvent::Delivered { id } => self.undelivered.retain(|other| other != id),
+            TaskEvent::Due => self.deferral.iter_mut().for_each(|deferral| deferral.until = None),
+            TaskEvent::Settled(verdict) => {
+                if !matches!(verdict, Verdict::Failed { .. }) {
+                    self.gates
+                        .iter_mut()
+                        .for_each(|gate| gate.overruled |= gate.refusal().is_some());
+                }
+                self.unasked.clear();
+                self.deferral = None;
+                self.verdict = Some(verdict.clone());
+            }
+            TaskEvent::Reopened => self.reopen(),
+            TaskEvent::Synced => {}
+            _ => self.apply_to_live_attempt(event, at),
+        }
+    }
+
+    fn apply_to_live_attempt(&mut self, event: &TaskEvent, at: Timestamp) {
+        let Some(attempt) = self.live_attempt_mut() else { return };
+        match event.clone() {
+            TaskEvent::Placed(worker) => attempt.worker = Some(worker),
+            TaskEvent::Heartbeat { phase } => attempt.heartbeat = Some(Heartbeat { at, phase }),
+            TaskEvent::Halted(halt) => attempt.halt = Some(halt),
+            TaskEvent::Requested { id, kind, text, options } => {
+                attempt.requests.push(Request {
+                    id,
+                    kind,
+                    text,
+                    options,
+                    asked_at: at,
+                    answer: None,
+                });
+            }
+            TaskEvent::RequestWithdrawn { id } => {
+                attempt.requests.retain(|request| request.id != id)
+            }
+            TaskEvent::RequestAnswered { id, answer } => {
+                if let Some(request) = attempt.requests.iter_mut().find(|request| request.id == id)
+                {
+                    request.answer = Some((at, answer));
+                    if !request.kind.is_alarm() {
+                        self.undelivered.push(id);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn begin(&mut self, at: Timestamp, attempt: Attempt) {
+        self.verdict = None;
+        self.attempts.push(Attempt {
+            number: self.attempts.len() as u32 + 1,
+            started_at: at,
+            ..attempt
+        });
+    }
+
+    fn end(&mut self, at: Timestamp, outcome: &Outcome) {
+        let Some(attempt) = self.live_attempt_mut() else { return };
+        attempt.ending = Some(Ending { at, outcome: outcome.clone() });
+        let (halt, placed) = (attempt.halt, attempt.worker.is_some());
+        self.undelivered.clear();
+        let earlier_deferral = self.deferral.take();
+        match outcome {
+            Outcome::Deferred { why } => {
+                let times = earlier_deferral.map_or(0, |deferral| deferral.times);
+                let wait = Millis((FIRST_BACKOFF << times.min(16)).min(LONGEST_BACKOFF));
+                self.deferral =
+                    Some(Deferral { why: why.clone(), until: Some(at + wait), times: times + 1 });
+                if !placed {
+                    self.attempts.pop();
+                }
+            }
+            Outcome::Failed { .. } => self.failures += 1,
+            Outcome::Stopped { .. } => self.failures += u32::from(halt == Some(Halt::Timeout)),
+            Outcome::Succeeded { .. } => {}
+        }
+    }
+
+    fn reopen(&mut self) {
+        let mut was_refused = false;
+        for gate in self.gates.iter_mut().filter(|gate| gate.refusal().is_some()) {
+            gate.overruled = true;
+            self.unasked.push(gate.def.clone());
+            was_refused = true;
+        }
+        // Work that was done before a later gate refused it is not done twice.
+        self.verdict.take_if(|verdict| !was_refused || matches!(verdict, Verdict::Failed { .. }));
+        self.failures = 0;
+        // A verdict given by hand in Orca must not be a way around the plan's gate.
+        if self.verdict.is_none()
+            && self.unasked.is_empty()
+            && self.approval().is_none()
+            && self.pending_gates().count() == 0
+        {
+            self.unasked.extend(self.def.gate.clone());
+        }
+    }
+
+    fn track_sync(&mut self, event: &TaskEvent, seq: u64) {
+        match event {
+            TaskEvent::GateAsked { .. }
+            | TaskEvent::GateAnswered { .. }
+            | TaskEvent::Ended(_)
+            | TaskEvent::Settled(_)
+            | TaskEvent::Reopened => self.unsynced = true,
+            TaskEvent::Synced => self.unsynced = false,
+            TaskEvent::Started { .. } | TaskEvent::Found { .. } | TaskEvent::Placed(_) => {}
+            _ => return,
+        }
+        self.changed_at = seq;
+    }
+}

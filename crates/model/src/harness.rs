@@ -1,0 +1,49 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The agents that are known by name. Any other harness is a shell command.
+pub const AGENTS: [&str; 7] = ["claude", "codex", "opencode", "gemini", "kimi", "cursor", "grok"];
+
+/// What does an agent task: one of [`AGENTS`], or a command.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Harness(String);
+
+impl Harness {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_command(&self) -> bool {
+        !AGENTS.contains(&self.as_str())
+    }
+
+    pub fn takes_model(&self) -> bool {
+        self.takes_effort() || self.0 == "opencode"
+    }
+
+    pub fn takes_effort(&self) -> bool {
+        matches!(self.as_str(), "claude" | "codex" | "cursor")
+    }
+}
+
+impl Default for Harness {
+    fn default() -> Self {
+        Self(AGENTS[0].to_owned())
+    }
+}
+
+impl From<&str> for Harness {
+    fn from(text: &str) -> Self {
+        let text = text.trim();
+        let agent = AGENTS.into_iter().find(|agent| agent.eq_ignore_ascii_case(text));
+        Self(agent.unwrap_or(text).to_owned())
+    }
+}
+
+impl fmt::Display for Harness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

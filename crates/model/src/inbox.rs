@@ -1,0 +1,100 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{GateOption, ItemId, Phase, RequestKind, Run, RunId, TaskId, TaskIndex, Timestamp};
+
+/// Something that waits for a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InboxItem {
+    pub id: ItemId,
+    pub run_id: RunId,
+    pub task_id: TaskId,
+    pub task_label: String,
+    pub kind: ItemKind,
+    pub question: String,
+    pub options: Vec<GateOption>,
+    pub asked_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ItemKind {
+    Gate,
+    #[serde(untagged)]
+    Request(RequestKind),
+}
+
+impl ItemKind {
+    /// Any text is an answer, not only one of the options.
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::Request(RequestKind::Question | RequestKind::Escalation))
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Gate => "gate",
+            Self::Request(RequestKind::Question) => "question",
+            Self::Request(RequestKind::Escalation) => "escalation",
+            Self::Request(RequestKind::Prompt) => "prompt",
+            Self::Request(RequestKind::Silent) => "silent",
+            Self::Request(RequestKind::Dead) => "dead",
+        }
+    }
+}
+
+impl Run {
+    /// Gates whose task's needs are met, then what live workers ask.
+    pub fn inbox(&self) -> Vec<InboxItem> {
+        let gates = self.in_phase(Phase::Gated).flat_map(|task| {
+            self.task(task).pending_gates().map(move |gate| InboxItem {
+                options: gate.def.offered(),
+                ..self.item(task, &gate.id, ItemKind::Gate, &gate.def.question, gate.asked_at)
+            })
+        });
+        let requests = self.live_attempts().flat_map(|(task, attempt)| {
+            attempt.open_requests().map(move |request| InboxItem {
+                options: request
+                    .options
+                    .iter()
+                    .map(|label| GateOption { label: label.clone(), refuses: false })
+                    .collect(),
+                ..self.item(
+                    task,
+                    &request.id,
+                    ItemKind::Request(request.kind),
+                    &request.text,
+                    request.asked_at,
+                )
+            })
+        });
+        gates.chain(requests).collect()
+    }
+
+    /// How many tasks wait for a person.
+    pub fn waiting_on_people(&self) -> usize {
+        let asking =
+            self.live_attempts().filter(|(_, attempt)| attempt.open_requests().next().is_some());
+        self.in_phase(Phase::Gated).len() + asking.count()
+    }
+
+    fn item(
+        &self,
+        task: TaskIndex,
+        id: &ItemId,
+        kind: ItemKind,
+        question: &str,
+        asked_at: Timestamp,
+    ) -> InboxItem {
+        let def = &self.task(task).def;
+        InboxItem {
+            id: id.clone(),
+            run_id: self.id().clone(),
+            task_id: def.id.clone(),
+            task_label: def.label().to_owned(),
+            kind,
+            question: question.to_owned(),
+            options: Vec::new(),
+            asked_at,
+        }
+    }
+}

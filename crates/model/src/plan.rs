@@ -1,0 +1,108 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, GateDef, Millis, TaskId, is_default};
+
+/// Where attempts run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Local,
+    Orca,
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Local => "local",
+            Self::Orca => "orca",
+        })
+    }
+}
+
+/// A checked plan: ids are unique, every need exists and there is no cycle.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    pub objective: Option<String>,
+    pub engine: Option<Engine>,
+    pub max_parallel: Option<u32>,
+    pub reuse_workers: bool,
+    pub defaults: Agent,
+    pub tasks: Vec<TaskDef>,
+}
+
+/// A task as planned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskDef {
+    pub id: TaskId,
+    /// The plan's id, where Orca gave the task another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alias: Option<TaskId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: Option<String>,
+    pub work: Work,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: Vec<TaskId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gate: Option<GateDef>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Agent,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retries: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout: Option<Millis>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub estimate: Option<Millis>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Work {
+    /// Instructions for an agent.
+    Spec(String),
+    /// A shell command, which runs here on either engine.
+    Run(String),
+    /// Nothing but the gate.
+    Decision,
+}
+
+impl TaskDef {
+    pub fn new(id: TaskId, work: Work) -> Self {
+        Self {
+            id,
+            alias: None,
+            title: None,
+            work,
+            needs: Vec::new(),
+            gate: None,
+            agent: Agent::default(),
+            retries: 0,
+            timeout: None,
+            estimate: None,
+        }
+    }
+
+    /// The id that the plan's author knows.
+    pub fn name(&self) -> &str {
+        self.alias.as_ref().unwrap_or(&self.id).as_str()
+    }
+
+    pub fn label(&self) -> &str {
+        self.title.as_deref().unwrap_or(self.name())
+    }
+
+    /// The spec, the command, or the question of a task that is only a gate.
+    pub fn text(&self) -> &str {
+        match &self.work {
+            Work::Spec(text) | Work::Run(text) => text,
+            Work::Decision => self.gate.as_ref().map_or("", |gate| &gate.question),
+        }
+    }
+
+    pub fn is_agent(&self) -> bool {
+        matches!(self.work, Work::Spec(_))
+    }
+}

@@ -1,0 +1,167 @@
+//! What happens next, as a pure function of state and time, for both engines.
+
+use crate::{
+    Attempt, Event, Halt, ItemId, Mode, Outcome, Phase, RequestKind, Run, Seat, TaskEvent,
+    TaskIndex, Timestamp, Verdict,
+};
+
+/// A task in one of these phases can still move, by itself or through an answer.
+const LIVELY: [Phase; 6] =
+    [Phase::Asking, Phase::Gated, Phase::Passing, Phase::Deferred, Phase::Queued, Phase::Working];
+
+impl Run {
+    /// The events that are due. Apply them and ask again, until there are none.
+    pub fn decide(&self, now: Timestamp) -> Vec<Event> {
+        let mut events = Vec::new();
+        events.extend(self.halts(now));
+        if matches!(self.mode, Mode::Running | Mode::Paused) {
+            events.extend(self.gates_to_ask());
+            let accept = TaskEvent::Settled(Verdict::Accepted { result: None });
+            events
+                .extend(self.in_phase(Phase::Passing).map(|task| self.event(task, accept.clone())));
+            let due = self.deferrals().filter(|&(_, until)| until <= now);
+            events.extend(due.map(|(task, _)| self.event(task, TaskEvent::Due)));
+        }
+        // Starting last lets a task that the above releases compete for the slots.
+        if events.is_empty() && self.may_start() {
+            events.extend(
+                self.in_phase(Phase::Queued).take(self.free_slots()).map(|task| self.start(task)),
+            );
+        }
+        if events.is_empty() {
+            events.extend(self.next_for_the_run());
+        }
+        events
+    }
+
+    /// When [`Run::decide`] has something to say even if nothing else happens.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        let deferrals =
+            self.deferrals().filter(|_| matches!(self.mode, Mode::Running | Mode::Paused));
+        let timeouts = self.haltable().filter_map(|(task, attempt)| self.deadline(task, attempt));
+        timeouts.chain(deferrals.map(|(_, until)| until)).min()
+    }
+
+    /// The events for the end of a task's live attempt: its outcome, and the task's verdict unless
+    /// it is to be tried again.
+    pub fn conclude(&self, index: TaskIndex, outcome: Outcome) -> Vec<Event> {
+        let task = self.task(index);
+        let Some(attempt) = task.live_attempt() else { return Vec::new() };
+        let failed = |why: &str| Some(Verdict::Failed { why: why.to_owned() });
+        let failed_unless_retried =
+            |why: &str| failed(why).filter(|_| task.failures >= task.def.retries);
+        let verdict = match (&outcome, attempt.halt) {
+            (Outcome::Succeeded { .. }, _) => Some(Verdict::Accepted { result: None }),
+            (_, Some(Halt::Abort)) => failed("stopped by a person"),
+            (Outcome::Deferred { .. }, _) | (_, Some(Halt::Stop | Halt::Retry)) => None,
+            (Outcome::Failed { why, .. }, _) => failed_unless_retried(why),
+            (Outcome::Stopped { .. }, Some(Halt::Timeout)) => failed_unless_retried(&format!(
+                "timed out after {}",
+                task.def.timeout.unwrap_or_default()
+            )),
+            // A gate made in Orca ends the running dispatch; the task goes on once it opens.
+            (Outcome::Stopped { .. }, None) if task.pending_gates().next().is_some() => None,
+            (Outcome::Stopped { .. }, None) => failed("its worker was stopped in Orca"),
+        };
+        let events = [Some(TaskEvent::Ended(outcome)), verdict.map(TaskEvent::Settled)];
+        events.into_iter().flatten().map(|event| self.event(index, event)).collect()
+    }
+
+    pub fn event(&self, task: TaskIndex, event: TaskEvent) -> Event {
+        Event::Task(self.task(task).def.id.clone(), event)
+    }
+
+    /// An id for a gate or request of `task` that is raised by the next event about it.
+    pub fn fresh_item_id(&self, prefix: &str, task: TaskIndex) -> ItemId {
+        let source = format!("{}/{task}/{}", self.id(), self.seq);
+        let fnv1a = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        let hash = source.bytes().fold(0xcbf2_9ce4_8422_2325, fnv1a);
+        format!("{prefix}_{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff).into()
+    }
+
+    /// No task can move any more: each is completed, failed or held back by a failure.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        LIVELY.iter().all(|&phase| self.in_phase(phase).len() == 0)
+    }
+
+    pub(crate) fn may_start(&self) -> bool {
+        let seated =
+            !self.on_orca() || matches!(self.seat, Seat::Held(_)) && self.terminal.is_some();
+        self.mode == Mode::Running && seated && !self.environment_lost && self.trouble.is_none()
+    }
+
+    pub(crate) fn free_slots(&self) -> usize {
+        let is_dead = |attempt: &Attempt| {
+            attempt.open_requests().any(|request| request.kind == RequestKind::Dead)
+        };
+        let busy = self.live_attempts().filter(|(_, attempt)| !is_dead(attempt)).count();
+        (self.max_parallel() as usize).saturating_sub(busy)
+    }
+
+    fn start(&self, task: TaskIndex) -> Event {
+        self.event(
+            task,
+            TaskEvent::Started { agent: self.task(task).def.is_agent().then(|| self.agent(task)) },
+        )
+    }
+
+    fn haltable(&self) -> impl Iterator<Item = (TaskIndex, &Attempt)> {
+        self.live_attempts().filter(|(_, attempt)| !attempt.foreign && attempt.halt.is_none())
+    }
+
+    fn deadline(&self, task: TaskIndex, attempt: &Attempt) -> Option<Timestamp> {
+        attempt.deadline(self.task(task).def.timeout?)
+    }
+
+    fn halts(&self, now: Timestamp) -> impl Iterator<Item = Event> {
+        self.haltable().filter_map(move |(task, attempt)| {
+            let timed_out = self.deadline(task, attempt).is_some_and(|deadline| deadline <= now);
+            let halt = if self.mode == Mode::Stopping {
+                Some(Halt::Stop)
+            } else {
+                timed_out.then_some(Halt::Timeout)
+            };
+            Some(self.event(task, TaskEvent::Halted(halt?)))
+        })
+    }
+
+    fn deferrals(&self) -> impl Iterator<Item = (TaskIndex, Timestamp)> {
+        self.in_phase(Phase::Deferred)
+            .filter_map(|task| Some((task, self.task(task).deferral.as_ref()?.until?)))
+    }
+
+    /// On Orca the engine asks, because Orca owns the list of gates.
+    fn gates_to_ask(&self) -> impl Iterator<Item = Event> {
+        let asking = self.in_phase(Phase::Asking).take_while(|_| !self.on_orca());
+        asking.filter_map(|task| {
+            let def = self.task(task).unasked.first()?.clone();
+            Some(
+                self.event(
+                    task,
+                    TaskEvent::GateAsked { id: self.fresh_item_id("gate", task), def },
+                ),
+            )
+        })
+    }
+
+    /// Taking and leaving the seat in Orca, and finishing once nothing of ours is left.
+    fn next_for_the_run(&self) -> Option<Event> {
+        let has_work = match self.mode {
+            Mode::Running | Mode::Paused => !self.is_exhausted(),
+            Mode::Stopping => self.live_attempts().any(|(_, attempt)| !attempt.foreign),
+            Mode::Idle | Mode::Stopped | Mode::Ended => false,
+        };
+        match self.seat {
+            Seat::Free if has_work && self.on_orca() && self.mode == Mode::Running => {
+                Some(Event::SeatWanted)
+            }
+            _ if has_work => None,
+            Seat::Wanted | Seat::Held(_) => {
+                self.unsynced().next().is_none().then_some(Event::SeatLeft)
+            }
+            Seat::Free | Seat::Lost => {
+                (self.is_active() && !self.holds_orca_resources()).then_some(Event::Finished)
+            }
+        }
+    }
+}

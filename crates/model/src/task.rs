@@ -1,0 +1,110 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, Attempt, Gate, GateDef, ItemId, TaskDef, Timestamp, Work, is_default};
+
+/// A task's place in [`Facts::tasks`](crate::Facts::tasks).
+pub type TaskIndex = usize;
+
+/// A task and all that has happened to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub def: Arc<TaskDef>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gates: Vec<Gate>,
+    /// Questions that must be asked, or asked again, before the task may start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unasked: Vec<GateDef>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempts: Vec<Attempt>,
+    /// Attempts that spent a retry since a person last retried the task.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deferral: Option<Deferral>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdict: Option<Verdict>,
+    /// Orca has yet to be told what we decided.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsynced: bool,
+    /// Answers that have yet to reach the live worker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undelivered: Vec<ItemId>,
+    /// The number of the last event that changed what Orca should say about the task.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed_at: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    /// Releases the dependents. `result` is set when no attempt of ours produced it.
+    Accepted {
+        result: Option<String>,
+    },
+    /// Releases the dependents once the task's own needs are met.
+    Skipped,
+    Failed {
+        why: String,
+    },
+}
+
+/// The engine could not start the task and tries again later.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deferral {
+    pub why: String,
+    /// `None` once the wait is over.
+    pub until: Option<Timestamp>,
+    pub times: u32,
+}
+
+impl Task {
+    pub(crate) fn new(def: Arc<TaskDef>) -> Self {
+        Self {
+            unasked: def.gate.iter().cloned().collect(),
+            def,
+            gates: Vec::new(),
+            attempts: Vec::new(),
+            failures: 0,
+            deferral: None,
+            verdict: None,
+            unsynced: false,
+            undelivered: Vec::new(),
+            changed_at: 0,
+        }
+    }
+
+    pub fn live_attempt(&self) -> Option<&Attempt> {
+        self.attempts.last().filter(|attempt| attempt.is_live())
+    }
+
+    pub fn attempt(&self, number: u32) -> Option<&Attempt> {
+        self.attempts.iter().rfind(|attempt| attempt.number == number)
+    }
+
+    pub fn pending_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| gate.is_pending())
+    }
+
+    pub fn refusal(&self) -> Option<&Answer> {
+        self.gates.iter().find_map(Gate::refusal)
+    }
+
+    /// The latest answer that opened one of its gates.
+    pub fn approval(&self) -> Option<&Answer> {
+        self.gates.iter().rev().find_map(Gate::approval)
+    }
+
+    /// What the task produced, or the last output of its failure.
+    pub fn result(&self) -> Option<&str> {
+        let text = match self.verdict.as_ref()? {
+            Verdict::Skipped => return None,
+            Verdict::Accepted { result: Some(result) } => result,
+            Verdict::Accepted { .. } if self.def.work == Work::Decision => &self.approval()?.text,
+            _ => self.attempts.last()?.ending.as_ref()?.outcome.text(),
+        };
+        Some(text)
+    }
+}
