@@ -1,0 +1,8 @@
+//! The fake, driven through its command line.
+
+mod agent;
+mod compare;
+mod conformance;
+mod controls;
+mod fixture;
+mod traps;
