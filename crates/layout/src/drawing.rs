@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::geometry::{NODE_HEIGHT, NODE_WIDTH, Point, Size};
+use crate::geometry::{Bounds, NODE_HEIGHT, NODE_WIDTH, Point, Size};
 
 /// Where every node and edge goes. Everything lies between the origin and [`Drawing::size`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,20 +51,26 @@ impl Drawing {
         self.routes[edge] = start..self.points.len() as u32;
     }
 
+    /// Copies in a drawing of the given nodes and edges, with its origin at `corner`.
+    pub(crate) fn paste(&mut self, part: &Self, corner: Point, nodes: &[u32], edges: &[u32]) {
+        for (&node, &centre) in nodes.iter().zip(&part.centres) {
+            self.centres[node as usize] = centre + corner;
+        }
+        let shift = self.points.len() as u32;
+        self.points.extend(part.points.iter().map(|&point| point + corner));
+        for (&edge, route) in edges.iter().zip(&part.routes) {
+            self.routes[edge as usize] = route.start + shift..route.end + shift;
+        }
+    }
+
     /// Moves the top left corner to the origin and measures the size.
     pub(crate) fn framed(mut self) -> Self {
-        let Some(&first) = self.centres.first() else { return self };
-        let (mut low, mut high) = (first, first);
-        let mut cover = |points: &[Point], reach_x: f64, reach_y: f64| {
-            for point in points {
-                low = Point { x: low.x.min(point.x - reach_x), y: low.y.min(point.y - reach_y) };
-                high = Point { x: high.x.max(point.x + reach_x), y: high.y.max(point.y + reach_y) };
-            }
-        };
-        cover(&self.centres, NODE_WIDTH / 2.0, NODE_HEIGHT / 2.0);
-        cover(&self.points, 0.0, 0.0);
-        for point in self.centres.iter_mut().chain(&mut self.points) {
-            *point = Point { x: point.x - low.x, y: point.y - low.y };
+        let Some(centres) = Bounds::of(self.centres.iter().copied()) else { return self };
+        let half_node = Point { x: NODE_WIDTH / 2.0, y: NODE_HEIGHT / 2.0 };
+        let nodes = Bounds { low: centres.low - half_node, high: centres.high + half_node };
+        let Bounds { low, high } = self.points.iter().copied().fold(nodes, Bounds::including);
+        if low != Point::default() {
+            self.centres.iter_mut().chain(&mut self.points).for_each(|point| *point = *point - low);
         }
         self.size = Size { width: high.x - low.x, height: high.y - low.y };
         self

@@ -1,5 +1,7 @@
 //! Points, the size of a node, and routes that need no layout.
 
+use std::ops::{Add, Mul, Sub};
+
 /// The width of every node, in pixels.
 pub const NODE_WIDTH: f64 = 210.0;
 /// The height of every node, in pixels.
@@ -17,6 +19,74 @@ const LOOP_REACH: f64 = NODE_GAP / 2.0;
 pub struct Point {
     pub x: f64,
     pub y: f64,
+}
+
+impl Point {
+    pub(crate) fn mean(points: &[Self]) -> Self {
+        points.iter().fold(Self::default(), |sum, &point| sum + point) * (1.0 / points.len() as f64)
+    }
+
+    pub(crate) fn length_squared(self) -> f64 {
+        self.x * self.x + self.y * self.y
+    }
+
+    /// Not `hypot`, which differs between platforms; a square root is exact everywhere.
+    pub(crate) fn length(self) -> f64 {
+        self.length_squared().sqrt()
+    }
+
+    /// Whether a caller's point is a number, and small enough to calculate with.
+    pub(crate) fn is_plausible(&self) -> bool {
+        self.x.abs() < 1e9 && self.y.abs() < 1e9
+    }
+}
+
+impl Add for Point {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+}
+
+impl Sub for Point {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+}
+
+impl Mul<f64> for Point {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self { x: self.x * factor, y: self.y * factor }
+    }
+}
+
+/// The box round some points.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub low: Point,
+    pub high: Point,
+}
+
+impl Bounds {
+    pub fn of(mut points: impl Iterator<Item = Point>) -> Option<Self> {
+        let first = points.next()?;
+        Some(points.fold(Self { low: first, high: first }, Self::including))
+    }
+
+    /// Compares by hand because `f64::min` is a library call in WASM.
+    pub fn including(self, point: Point) -> Self {
+        let lesser = |one: f64, other: f64| if other < one { other } else { one };
+        let greater = |one: f64, other: f64| if other > one { other } else { one };
+        Self {
+            low: Point { x: lesser(self.low.x, point.x), y: lesser(self.low.y, point.y) },
+            high: Point { x: greater(self.high.x, point.x), y: greater(self.high.y, point.y) },
+        }
+    }
 }
 
 /// An extent in pixels.

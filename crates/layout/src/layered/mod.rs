@@ -1,47 +1,75 @@
-//! The layered layout: longest-path ranks, input order and direct routes.
+//! The layered layout: rank, order, place, route.
+//!
+//! It works in two axes of its own: *along* the edges, from rank to rank, and *across* a rank.
 
-use crate::{
-    Drawing, Edge, Kind, NODE_GAP, NODE_HEIGHT, NODE_WIDTH, Point, RANK_GAP, direct_route,
-};
+mod blocks;
+mod dag;
+mod keep;
+mod layers;
+mod order;
+mod place;
+mod ports;
+mod rank;
+mod route;
+mod separation;
+mod sift;
+mod tidy;
 
-pub(crate) fn draw(kind: Kind, node_count: usize, edges: &[Edge]) -> Drawing {
-    let known = edges
-        .iter()
-        .map(|&(source, target)| (source as usize, target as usize))
-        .enumerate()
-        .filter(|&(_, (source, target))| source < node_count && target < node_count);
-    let mut successors = vec![Vec::new(); node_count];
-    let mut waiting = vec![0; node_count];
-    for (_, (source, target)) in known.clone() {
-        successors[source].push(target);
-        waiting[target] += 1;
-    }
-    let mut ranks = vec![0; node_count];
-    let mut ready: Vec<usize> = (0..node_count).filter(|&node| waiting[node] == 0).collect();
-    while let Some(node) = ready.pop() {
-        for &next in &successors[node] {
-            ranks[next] = ranks[next].max(ranks[node] + 1);
-            waiting[next] -= 1;
-            if waiting[next] == 0 {
-                ready.push(next);
-            }
+use crate::components::Component;
+use crate::{Drawing, NODE_HEIGHT, NODE_WIDTH, Point};
+use blocks::Blocks;
+use dag::Dag;
+
+/// Where the edges point.
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Right,
+    Down,
+}
+
+impl Direction {
+    /// A node's size along the edges.
+    fn node_depth(self) -> i32 {
+        match self {
+            Self::Right => NODE_WIDTH as i32,
+            Self::Down => NODE_HEIGHT as i32,
         }
     }
-    let mut filled = vec![0.0; node_count];
-    let place = |&rank: &usize| {
-        filled[rank] += 1.0;
-        let (along, across) = (rank as f64, filled[rank]);
-        match kind {
-            Kind::Vertical => {
-                Point { x: across * (NODE_WIDTH + NODE_GAP), y: along * (NODE_HEIGHT + RANK_GAP) }
-            }
-            _ => Point { x: along * (NODE_WIDTH + RANK_GAP), y: across * (NODE_HEIGHT + NODE_GAP) },
+
+    /// A node's size across its rank.
+    fn node_breadth(self) -> i32 {
+        match self {
+            Self::Right => NODE_HEIGHT as i32,
+            Self::Down => NODE_WIDTH as i32,
         }
+    }
+
+    fn point(self, along: i32, across: i32) -> Point {
+        match self {
+            Self::Right => Point { x: along.into(), y: across.into() },
+            Self::Down => Point { x: across.into(), y: along.into() },
+        }
+    }
+
+    fn across(self, point: Point) -> f64 {
+        match self {
+            Self::Right => point.y,
+            Self::Down => point.x,
+        }
+    }
+}
+
+pub(crate) fn draw(direction: Direction, component: &Component) -> Drawing {
+    let dag = Dag::new(component.node_count(), &component.edges);
+    let ranks = rank::assign(&dag, component.allowance(rank::WORK_LIMIT));
+    let blocks = Blocks::new(&dag, &ranks);
+    let work_limit = component.allowance(order::WORK_LIMIT);
+    let order = if component.was_drawn() {
+        keep::order(&blocks, component, direction, work_limit)
+    } else {
+        order::search(&blocks, work_limit)
     };
-    let centres: Vec<Point> = ranks.iter().map(place).collect();
-    let mut drawing = Drawing::new(centres.clone(), edges.len());
-    for (edge, (source, target)) in known {
-        drawing.set_route(edge, direct_route(centres[source], centres[target]));
-    }
-    drawing.framed()
+    let separations = separation::find(&blocks, &order, direction);
+    let across = place::assign(&blocks, &order, &separations, direction);
+    route::draw(&component.edges, &dag, &ranks, &blocks, &across, direction)
 }
