@@ -147,6 +147,6 @@ pub fn switch_tab(call: &Call, state: &mut State) -> Reply {
         Some(page) => state.tabs.iter().find(|tab| tab["browserPageId"] == page),
         None => call.args.required("index")?.parse().ok().and_then(|at: usize| state.tabs.get(at)),
     };
-    let tab = tab.ok_or_else(|| Error::bare("browser_tab_not_found"))?;
+    let tab = tab.ok_or_else(|| Error::bare("browser_no_tab"))?;
     Ok(json!({ "switched": tab["index"], "browserPageId": tab["browserPageId"] }))
 }

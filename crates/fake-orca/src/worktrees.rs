@@ -212,7 +212,7 @@ pub fn create(call: &Call, state: &mut State) -> Reply {
     }))
 }
 
-/// Deletes the branch too, unless it holds unmerged work.
+/// Deletes the branch too, unless it holds unmerged changes.
 pub fn remove(call: &Call, state: &mut State) -> Reply {
     let worktree = select(state, &call.host, call.args.required("worktree")?)?;
     let repo = state.repos[select_repo(state, &call.host, &worktree.repo_id)?].path.clone();
@@ -223,7 +223,8 @@ pub fn remove(call: &Call, state: &mut State) -> Reply {
     for terminal in state.terminals.iter().filter(|open| open.worktree.id() == worktree.id()) {
         terminal.pty.kill()?;
     }
-    Ok(match git(&repo, &["branch", "-d", worktree.short_branch()]) {
+    let unchanged = git(&repo, &["diff", "--quiet", &format!("HEAD...{}", worktree.branch)]);
+    Ok(match unchanged.and_then(|_| git(&repo, &["branch", "-D", worktree.short_branch()])) {
         Ok(_) => json!({ "removed": true }),
         Err(_) => json!({
             "removed": true,

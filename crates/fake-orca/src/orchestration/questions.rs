@@ -60,7 +60,10 @@ fn pose(call: &Call, state: &mut State) -> Reply {
         "question": text, "options": call.args.csv("options"),
     });
     let (sender, to) = (format!("dispatch:{}", dispatch.id), format!("run:{}", dispatch.run_id));
-    let message = Message::new(&dispatch.run_id, &sender, &to, "Question");
+    let mut message = Message::new(&dispatch.run_id, &sender, &to, "Question");
+    if dispatch.worker.is_some_and(|worker| worker.host.is_some()) {
+        message.id = stamp::id("relay");
+    }
     let id = message.id.clone();
     state.post(Message {
         kind: MessageType::Question,

@@ -140,7 +140,8 @@ fn release_worker(state: &mut State, id: &str) -> Reply {
             terminal.close()?;
             "closed_agent_terminal"
         }
-        _ => "none",
+        (_, "exited") if was_cut_short => "none",
+        _ => return retained(id, "identity_unproven"),
     };
     resource.release = ReleaseState::Released;
     resource.released_at = Some(stamp::zoneless());

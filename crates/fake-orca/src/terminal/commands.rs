@@ -89,8 +89,8 @@ pub fn wait(call: &Call) -> Reply {
         Ok(match (&condition, terminal.pty.is_running()) {
             (Condition::Exit, true) => None,
             (Condition::Exit, false) => Some(json!({ "satisfied": true })),
-            (Condition::TuiIdle, false) => return Err(Error::bare("terminal_exited")),
-            (Condition::TuiIdle, true) => {
+            // An agent that was idle when its terminal ended still counts as idle.
+            (Condition::TuiIdle, _) => {
                 terminal.readiness(call.settings.quiet_ms).map(|readiness| match readiness {
                     Readiness::Idle => json!({ "satisfied": true }),
                     Readiness::TrustPrompt => {

@@ -118,7 +118,10 @@ impl Terminal {
             return Some(Readiness::TrustPrompt);
         }
         let is_idle = match screen.activity() {
-            Some(activity) => activity == Activity::Idle,
+            // After a restart, an idle agent is not seen as one until it sets its title again.
+            Some(activity) => {
+                activity == Activity::Idle && screen.titles.len() > self.forgotten_titles
+            }
             // Where Orca launched an agent, a quiet shell passes for one.
             None => {
                 (self.launch_token.is_some() || !screen.is_at_shell_prompt())

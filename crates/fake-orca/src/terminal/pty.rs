@@ -4,7 +4,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    os::unix::process::{CommandExt, ExitStatusExt},
+    os::unix::process::CommandExt,
     path::PathBuf,
     process::Command,
     sync::mpsc,
@@ -125,8 +125,8 @@ impl Pty {
         let status = shell.wait()?;
         kill_group(pid);
         let _ = wait_until_drained.recv_timeout(Duration::from_millis(200));
-        let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(fs::write(self.dir.join("exit"), code.unwrap_or_default().to_string())?)
+
+        Ok(fs::write(self.dir.join("exit"), status.code().unwrap_or(-1).to_string())?)
     }
 
     /// Open for reading too, so that it neither blocks nor ever reads as ended.

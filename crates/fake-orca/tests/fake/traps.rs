@@ -56,3 +56,28 @@ fn an_agents_child_cannot_act_as_another_terminal() {
     orca.ok("terminal send --enter --terminal", &[&shell, "--text", &line]);
     orca.wait_for_text(&shell, r#""ok": true"#);
 }
+
+#[test]
+fn an_agent_that_was_idle_before_a_restart_cannot_be_reused() {
+    let orca = Orca::new(&[]);
+    let run = orca.coordinator();
+    let worker = run.start("Work.");
+    run.report(&worker.task, "completed");
+    orca.ok("terminal wait --for=tui-idle --terminal", &[&worker.terminal]);
+    orca.control(&["restart"]);
+    let (task, terminal) = (run.task("More."), worker.terminal);
+    let start =
+        run.call(&format!("worker-start --task={task} --terminal={terminal} --timeout-ms=50"));
+    assert_eq!(start.json["result"]["lastError"], "timeout");
+}
+
+#[test]
+fn a_worker_whose_terminal_was_closed_is_never_released() {
+    let orca = Orca::new(&[]);
+    let run = orca.coordinator();
+    let worker = run.start("Work.");
+    run.report(&worker.task, "completed");
+    orca.control(&["kill-terminal", &worker.terminal]);
+    let release = orca.ok("orchestration worker-release --dispatch", &[&worker.dispatch]);
+    assert_eq!(release["reason"], "identity_unproven");
+}
