@@ -16,10 +16,10 @@ const SWEEP_STEPS: u64 = 3;
 /// New starts are tried for the work of this many sweeps,
 const EFFORT_IN_SWEEPS: u64 = 45;
 /// and this many steps more, which matter only to small graphs, where every crossing shows.
-const EXTRA_EFFORT: u64 = 12_000;
+const EXTRA_EFFORT: u64 = 28_000;
 const MOST_SWEEPS: u64 = 12;
 /// When this many starts tie with the best, there is probably none better.
-const ENOUGH_TIES: u32 = 3;
+const ENOUGH_TIES: u32 = 4;
 /// Polishing stops when a round removes no more than one crossing in this many.
 const WORTHWHILE_GAIN: u64 = 50;
 
