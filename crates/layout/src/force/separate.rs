@@ -1,5 +1,6 @@
 //! Gives every node a place of its own, as near as it can to where the forces left it.
 
+use crate::random::Random;
 use crate::{NODE_GAP, NODE_HEIGHT, NODE_WIDTH, Point};
 
 /// A node with its gap. No two centres may be closer than this on both axes.
@@ -26,10 +27,14 @@ pub(super) fn settle(wishes: Vec<Point>, movers: &[u32]) -> Grid {
     order.sort_unstable();
     let mut grid =
         Grid { buckets: vec![Vec::new(); (2 * wishes.len()).next_power_of_two()], centres: wishes };
+    let mut random = Random::default();
     for (_, node) in order {
         let wish = grid.centres[node as usize];
-        let away = if (wish - middle).length() < 1.0 { STEP } else { wish - middle };
-        let stride = away * (CELL.y / away.length());
+        // Only roughly outwards, or a crowd with one wish would queue up along one line.
+        let away = (wish - middle) * (1.0 / (wish - middle).length().max(1.0));
+        let heading = away + Point { x: random.signed_unit(), y: random.signed_unit() };
+        let stride =
+            if heading == Point::default() { STEP } else { heading * (CELL.y / heading.length()) };
         let outwards = (0..).map(|strides| wish + stride * f64::from(strides));
         let places = std::iter::once(wish).chain(around(wish)).chain(outwards);
         let mut whole = places.map(|place| Point { x: place.x.floor(), y: place.y.floor() });

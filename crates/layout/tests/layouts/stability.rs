@@ -70,6 +70,18 @@ fn adding_a_task_to_a_force_layout_moves_the_others_only_as_a_whole() {
 }
 
 #[test]
+fn many_new_tasks_gather_round_the_one_they_need() {
+    let before = Graph::new(300, (1..300).map(|node| (0, node)));
+    let after =
+        Graph::new(500, before.edges.iter().copied().chain((300..500).map(|node| (1, node))));
+    let drawing = redraw(Kind::Force, &before.draw(Kind::Force), &after);
+    let offsets = drawing.centres()[300..].iter().map(|&centre| centre - drawing.centres()[1]);
+    let furthest = offsets.map(|offset| offset.x.hypot(offset.y)).fold(0.0, f64::max);
+    // In single file they would reach at least 200 * 108 px.
+    assert!(furthest < 5_000.0, "{furthest}");
+}
+
+#[test]
 fn a_task_that_joins_separate_parts_does_not_tangle_them() {
     let diamonds = (0..6)
         .map(|part| 4 * part)
