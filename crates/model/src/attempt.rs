@@ -49,6 +49,8 @@ pub struct OrcaWorker {
     pub terminal: Option<TerminalId>,
     /// We made the terminal and dispatched to it, so Orca's `worker-*` commands do not know it.
     pub unsupervised: bool,
+    /// Orca could not tell whether the agent took the prompt, so it may be working all the same.
+    pub unconfirmed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -151,7 +153,7 @@ impl RequestKind {
 impl Request {
     pub const RETRY: &str = "Retry";
     pub const STOP: &str = "Stop";
-    pub const WAIT: &str = "Keep waiting";
+    pub const ALARM_OPTIONS: [&str; 3] = [Self::RETRY, Self::STOP, "Keep waiting"];
 
     pub fn is_open(&self) -> bool {
         self.answer.is_none()

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Choice, Decision, Event, Gate, Halt, ItemId, Mode, Phase, Request, RequestKind, Run,
-    Seat, TaskEvent, TaskId, TaskIndex, Verdict, limits,
+    Answer, Assembly, Choice, Decision, Event, Gate, Halt, ItemId, Mode, Phase, Request,
+    RequestKind, Run, Seat, TaskEvent, TaskId, TaskIndex, Verdict, limits,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +86,7 @@ impl Run {
 
     fn start_run(&self) -> Handled {
         match self.mode {
+            _ if self.assembly != Assembly::Whole => wrong_state(self.hold().unwrap_or_default()),
             _ if self.tasks.is_empty() => wrong_state("this Run has no tasks yet"),
             Mode::Stopping => wrong_state("this Run is still stopping; run it again in a moment"),
             Mode::Running => Ok(Vec::new()),

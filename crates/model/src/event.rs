@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Choice, Choices, Decision, GateDef, Halt, ItemId, Outcome, RequestKind, ResolvedAgent,
-    TaskDef, TaskId, TerminalId, Timestamp, Verdict, Worker,
+    Answer, Assembly, Choice, Choices, Decision, GateDef, Halt, ItemId, Outcome, RequestKind,
+    ResolvedAgent, TaskDef, TaskId, TerminalId, Timestamp, Verdict, Worker,
 };
 
 /// An event with its place in the Run's log, counted from 1.
@@ -28,6 +28,8 @@ pub enum Event {
     Chosen(Choice),
     /// The workspace's config file says this.
     FallbackRead(Choices),
+    /// How far `apply` has got with making the Run's tasks in Orca.
+    Assembly(Assembly),
 
     Started,
     Paused,
@@ -106,6 +108,8 @@ pub enum TaskEvent {
     Settled(Verdict),
     /// A person wants it done afresh: the verdict is dropped and a refused gate is asked again.
     Reopened,
+    /// Orca says something else about the task than we do.
+    Diverged,
     /// Orca agrees with us about the task.
     Synced,
 }

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Halt, Mode, Outcome, Phase, RequestKind, Run, Seat, Task, TaskIndex, Verdict,
-    index::Outlook,
+    Assembly, Attempt, Halt, Mode, Outcome, Phase, RequestKind, Run, Seat, Task, TaskIndex,
+    Verdict, index::Outlook,
 };
 
 const NAMES_SHOWN: usize = 3;
@@ -145,6 +145,10 @@ impl Run {
         let id = self.id();
         if self.trouble.is_some() {
             self.trouble.clone()
+        } else if self.assembly == Assembly::Underway {
+            Some("this Run's tasks are still being made in Orca".to_owned())
+        } else if self.assembly == Assembly::CutShort {
+            Some("making this Run in Orca was cut short; apply the plan again".to_owned())
         } else if !self.is_active() {
             None
         } else if self.seat == Seat::Lost {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crate::{
-    Agent, Attempt, Choice, Decision, Deferral, Ending, Event, Facts, Gate, Halt, Heartbeat,
-    Millis, Mode, Outcome, Recorded, Request, Run, Seat, Task, TaskEvent, TaskId, TaskIndex,
-    Timestamp, Verdict, index::Index,
+    Agent, Attempt, Choice, Decision, Deferral, Ending, Engine, Event, Facts, Gate, Halt,
+    Heartbeat, Millis, Mode, Outcome, Recorded, Request, Run, Seat, Task, TaskEvent, TaskId,
+    TaskIndex, Timestamp, Verdict, index::Index,
 };
 
 const FIRST_BACKOFF: u64 = 1_000;
@@ -30,14 +30,13 @@ impl Run {
         match event {
             Event::Task(id, event) => return Changed::Tasks(self.apply_to_task(id, event, at)),
             Event::TasksAdded(defs) => {
-                let unsynced = facts.info.engine == crate::Engine::Orca;
-                let added = defs.iter().cloned().map(Task::new);
-                facts.tasks.extend(
-                    added.map(|task| Task {
-                        unsynced: unsynced && !task.unasked.is_empty(),
-                        ..task
-                    }),
-                );
+                let on_orca = facts.info.engine == Engine::Orca;
+                facts.tasks.extend(defs.iter().map(|def| Task {
+                    // A planned gate has yet to be made in Orca.
+                    unsynced: on_orca && def.gate.is_some(),
+                    changed_at: if on_orca { seq } else { 0 },
+                    ..Task::new(def.clone())
+                }));
                 return self.reshape();
             }
             Event::TasksRemoved(ids) => {
@@ -48,6 +47,7 @@ impl Run {
             Event::Pinned(workspace) => facts.workspace = Some(workspace.clone()),
             Event::Chosen(choice) => facts.choose(choice),
             Event::FallbackRead(choices) => facts.fallback = choices.clone(),
+            Event::Assembly(assembly) => facts.assembly = *assembly,
             Event::Started => {
                 facts.mode = Mode::Running;
                 facts.started_at.get_or_insert(at);
@@ -179,7 +179,7 @@ impl Task {
                 self.verdict = Some(verdict.clone());
             }
             TaskEvent::Reopened => self.reopen(),
-            TaskEvent::Synced => {}
+            TaskEvent::Diverged | TaskEvent::Synced => {}
             _ => self.apply_to_live_attempt(event, at),
         }
     }
@@ -273,9 +273,13 @@ impl Task {
             | TaskEvent::GateAnswered { .. }
             | TaskEvent::Ended(_)
             | TaskEvent::Settled(_)
-            | TaskEvent::Reopened => self.unsynced = true,
+            | TaskEvent::Reopened
+            | TaskEvent::Diverged => self.unsynced = true,
             TaskEvent::Synced => self.unsynced = false,
-            TaskEvent::Started { .. } | TaskEvent::Found { .. } | TaskEvent::Placed(_) => {}
+            TaskEvent::Started { .. }
+            | TaskEvent::Found { .. }
+            | TaskEvent::Placed(_)
+            | TaskEvent::Released { .. } => {}
             _ => return,
         }
         self.changed_at = seq;

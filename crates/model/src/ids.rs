@@ -61,3 +61,9 @@ id!(
     /// Orca's name for one attempt.
     DispatchId
 );
+
+/// FNV-1a, for ids and file names: unlike the standard hasher it is the same in every release.
+pub fn stable_hash(text: &str) -> u64 {
+    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}

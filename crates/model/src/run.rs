@@ -45,6 +45,15 @@ pub enum Seat {
     Lost,
 }
 
+/// Orca takes a plan one task at a time, and part of a plan must never run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Assembly {
+    Whole,
+    Underway,
+    CutShort,
+}
+
 /// The part of a [`Run`] that events write and a snapshot carries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,6 +62,7 @@ pub struct Facts {
     /// The number of the last event applied.
     pub seq: u64,
     pub workspace: Option<String>,
+    pub assembly: Assembly,
     pub mode: Mode,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
@@ -80,6 +90,7 @@ impl Run {
             info,
             seq: 0,
             workspace: None,
+            assembly: Assembly::Whole,
             mode: Mode::Idle,
             started_at: None,
             finished_at: None,
@@ -109,7 +120,7 @@ impl Run {
 
     /// It is active, or there is something left to do in Orca on its behalf.
     pub fn needs_attention(&self) -> bool {
-        self.is_active() || self.holds_orca_resources()
+        self.is_active() || self.holds_orca_resources() || self.assembly == Assembly::Underway
     }
 
     pub(crate) fn holds_orca_resources(&self) -> bool {

@@ -1,8 +1,8 @@
 //! What happens next, as a pure function of state and time, for both engines.
 
 use crate::{
-    Attempt, Event, Halt, ItemId, Mode, Outcome, Phase, RequestKind, Run, Seat, TaskEvent,
-    TaskIndex, Timestamp, Verdict,
+    Assembly, Attempt, Event, Halt, ItemId, Mode, Outcome, Phase, Run, Seat, TaskEvent, TaskIndex,
+    Timestamp, Verdict, stable_hash,
 };
 
 /// A task in one of these phases can still move, by itself or through an answer.
@@ -73,9 +73,7 @@ impl Run {
 
     /// An id for a gate or request of `task` that is raised by the next event about it.
     pub fn fresh_item_id(&self, prefix: &str, task: TaskIndex) -> ItemId {
-        let source = format!("{}/{task}/{}", self.id(), self.seq);
-        let fnv1a = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        let hash = source.bytes().fold(0xcbf2_9ce4_8422_2325, fnv1a);
+        let hash = stable_hash(&format!("{}/{task}/{}", self.id(), self.seq));
         format!("{prefix}_{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff).into()
     }
 
@@ -91,11 +89,7 @@ impl Run {
     }
 
     pub(crate) fn free_slots(&self) -> usize {
-        let is_dead = |attempt: &Attempt| {
-            attempt.open_requests().any(|request| request.kind == RequestKind::Dead)
-        };
-        let busy = self.live_attempts().filter(|(_, attempt)| !is_dead(attempt)).count();
-        (self.max_parallel() as usize).saturating_sub(busy)
+        (self.max_parallel() as usize).saturating_sub(self.in_phase(Phase::Working).len())
     }
 
     fn start(&self, task: TaskIndex) -> Event {
@@ -149,7 +143,7 @@ impl Run {
         let has_work = match self.mode {
             Mode::Running | Mode::Paused => !self.is_exhausted(),
             Mode::Stopping => self.live_attempts().any(|(_, attempt)| !attempt.foreign),
-            Mode::Idle | Mode::Stopped | Mode::Ended => false,
+            Mode::Idle | Mode::Stopped | Mode::Ended => self.assembly == Assembly::Underway,
         };
         match self.seat {
             Seat::Free if has_work && self.on_orca() && self.mode == Mode::Running => {

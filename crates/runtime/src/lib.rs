@@ -1,0 +1,23 @@
+//! Everything that touches the world on behalf of a Run.
+//!
+//! Interfaces talk to the [`Service`]. It hands each change to the coordinator actor, which stores
+//! the events first and then sets the engines to work; the engines report back the same way.
+
+mod briefing;
+pub mod clock;
+pub mod config;
+mod coordinator;
+mod environment;
+mod error;
+mod folders;
+pub mod harness;
+mod local;
+mod logs;
+pub mod orca;
+mod service;
+mod store;
+
+pub use environment::Environment;
+pub use error::{Error, Result};
+pub use logs::plain_text;
+pub use service::{Applied, Caller, Follower, Service, choose_engine, obstacles};

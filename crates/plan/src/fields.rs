@@ -1,0 +1,132 @@
+//! The keys of a plan, listed once for both the reader and the JSON Schema.
+
+pub struct Field {
+    pub key: &'static str,
+    pub shape: Shape,
+    pub about: &'static str,
+    /// What other tools call it.
+    pub elsewhere: &'static [&'static str],
+}
+
+pub enum Shape {
+    Text,
+    Flag,
+    Count { min: u32, max: u32 },
+    Duration,
+    OneOf(&'static [&'static str]),
+    Ids,
+    Object(&'static [Field]),
+    Tasks,
+    Gate,
+    GateOptions,
+}
+
+const fn field(key: &'static str, shape: Shape, about: &'static str) -> Field {
+    Field { key, shape, about, elsewhere: &[] }
+}
+
+impl Field {
+    const fn elsewhere(self, names: &'static [&'static str]) -> Self {
+        Self { elsewhere: names, ..self }
+    }
+}
+
+pub const PLAN: &[Field] = &[
+    field("$schema", Shape::Text, "Where an editor finds this schema."),
+    field("objective", Shape::Text, "What the Run is for.").elsewhere(&[
+        "name",
+        "title",
+        "description",
+        "goal",
+    ]),
+    field(
+        "engine",
+        Shape::OneOf(&["local", "orca"]),
+        "Default: orca if it is running and knows this workspace, else local.",
+    ),
+    field("isolation", Shape::OneOf(&["shared"]), "Tasks share the workspace folder."),
+    field(
+        "max_parallel",
+        Shape::Count { min: 1, max: model::limits::WORKERS },
+        "How many tasks run at once. Default: 4.",
+    )
+    .elsewhere(&["concurrency", "parallel", "maxConcurrency"]),
+    field(
+        "reuse_workers",
+        Shape::Flag,
+        "On Orca: give an idle worker the next task instead of a fresh conversation.",
+    ),
+    field(
+        "defaults",
+        Shape::Object(DEFAULTS),
+        "Settings for agent tasks that have none of their own.",
+    ),
+    field("tasks", Shape::Tasks, "The tasks, in any order.").elsewhere(&["steps", "jobs", "nodes"]),
+];
+
+const HARNESS: Field = field(
+    "harness",
+    Shape::Text,
+    "claude, codex, opencode, gemini, kimi, cursor, grok, or a shell command.",
+)
+.elsewhere(&["agent"]);
+const MODEL: Field =
+    field("model", Shape::Text, "The model, for claude, codex, cursor and opencode.");
+const EFFORT: Field = field(
+    "effort",
+    Shape::Text,
+    "The reasoning effort, for claude, codex and cursor. Needs a model.",
+);
+const ON: Field = field("on", Shape::Text, "On Orca: the saved environment to run the task on.");
+const RETRIES: Field =
+    field("retries", Shape::Count { min: 0, max: 100 }, "How often to try again after a failure.")
+        .elsewhere(&["retry"]);
+const TIMEOUT: Field =
+    field("timeout", Shape::Duration, "How long one attempt may take, such as 90s or 45m.");
+
+pub const DEFAULTS: &[Field] = &[HARNESS, MODEL, EFFORT, ON, RETRIES, TIMEOUT];
+
+pub const TASK: &[Field] = &[
+    field("id", Shape::Text, "The task's name in `needs` and on the command line."),
+    field("title", Shape::Text, "Shown in the graph. Default: the id.")
+        .elsewhere(&["name", "label"]),
+    field("needs", Shape::Ids, "Tasks that must be accepted first.").elsewhere(&[
+        "deps",
+        "depends",
+        "depends_on",
+        "dependencies",
+        "after",
+        "requires",
+    ]),
+    field("spec", Shape::Text, "Instructions for an agent.").elsewhere(&[
+        "prompt",
+        "description",
+        "instructions",
+    ]),
+    field("run", Shape::Text, "A shell command, instead of a spec.")
+        .elsewhere(&["command", "cmd", "script", "shell"]),
+    field("gate", Shape::Gate, "A question that a person must approve before the task starts.")
+        .elsewhere(&["approval"]),
+    HARNESS,
+    MODEL,
+    EFFORT,
+    ON,
+    RETRIES,
+    TIMEOUT,
+    field(
+        "estimate",
+        Shape::Duration,
+        "How long it should take. The longest remaining path starts first.",
+    ),
+];
+
+pub const GATE: &[Field] = &[
+    field("question", Shape::Text, "What to ask."),
+    field("options", Shape::GateOptions, "The answers on offer. Reject is always added.")
+        .elsewhere(&["choices"]),
+];
+
+pub const GATE_OPTION: &[Field] = &[
+    field("label", Shape::Text, "The answer."),
+    field("refuses", Shape::Flag, "This answer keeps the task from starting."),
+];

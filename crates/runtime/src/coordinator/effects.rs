@@ -1,0 +1,181 @@
+//! Makes the world match a Run's stored state. It compares rather than reacts to events, so the
+//! same code starts an attempt and takes one up after a restart.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
+
+use model::{Attempt, Outcome, Run, TaskId, TaskIndex, Worker};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::{Ended, Job, RunLink, World};
+use crate::{
+    Environment, briefing,
+    folders::RunFolder,
+    local::{self, tree::Tree},
+    logs::Log,
+    orca::{self, Session},
+};
+
+type AttemptKey = (TaskId, u32);
+
+pub(super) struct Effects {
+    /// The halt signal of each live attempt that an engine has been given.
+    jobs: HashMap<AttemptKey, CancellationToken>,
+    /// Attempts that were live before this server knew the Run.
+    inherited: HashSet<AttemptKey>,
+    releasing: HashSet<AttemptKey>,
+    run_over: CancellationToken,
+    session: Option<(Session, DropGuard)>,
+    gone: bool,
+}
+
+fn key(run: &Run, task: TaskIndex, attempt: &Attempt) -> AttemptKey {
+    (run.task(task).def.id.clone(), attempt.number)
+}
+
+impl Effects {
+    pub fn new(run: &Run) -> Self {
+        Self {
+            jobs: HashMap::new(),
+            inherited: run.live_attempts().map(|(task, attempt)| key(run, task, attempt)).collect(),
+            releasing: HashSet::new(),
+            run_over: CancellationToken::new(),
+            session: None,
+            gone: false,
+        }
+    }
+
+    pub fn reconcile(
+        &mut self,
+        run: &Run,
+        link: &RunLink,
+        environment: Option<&Environment>,
+        world: &World,
+    ) {
+        let mut earlier = std::mem::take(&mut self.jobs);
+        for (task, attempt) in run.live_attempts().filter(|(_, attempt)| !attempt.foreign) {
+            let key = key(run, task, attempt);
+            let halt = earlier.remove(&key).unwrap_or_else(|| {
+                let is_new = !self.inherited.remove(&key) && attempt.worker.is_none();
+                self.launch(run, task, link, environment.filter(|_| is_new), world)
+            });
+            if attempt.halt.is_some() {
+                halt.cancel();
+            }
+            self.jobs.insert(key, halt);
+        }
+
+        let earlier = std::mem::take(&mut self.releasing);
+        for (task, attempt) in run.unreleased() {
+            let key = key(run, task, attempt);
+            if !earlier.contains(&key) {
+                world.tasks.spawn(orca::release(
+                    world.orca.clone(),
+                    ended(run, task, attempt, link, world),
+                ));
+            }
+            self.releasing.insert(key);
+        }
+
+        if !run.is_active() {
+            std::mem::take(&mut self.run_over).cancel();
+        }
+    }
+
+    fn launch(
+        &mut self,
+        run: &Run,
+        index: TaskIndex,
+        link: &RunLink,
+        environment: Option<&Environment>,
+        world: &World,
+    ) -> CancellationToken {
+        let (task, halt) = (run.task(index), CancellationToken::new());
+        let attempt = task.live_attempt().cloned().unwrap_or_default();
+        let is_agent = task.def.is_agent();
+        let job = Job {
+            run: link.clone(),
+            def: task.def.clone(),
+            seq: run.seq,
+            workspace: PathBuf::from(run.workspace.clone().unwrap_or_default()),
+            folder: RunFolder::new(&world.home, run.id()),
+            environment: environment.cloned(),
+            prompt: if is_agent { briefing::prompt(run, index) } else { String::new() },
+            background: is_agent.then(|| briefing::background(run, index)).flatten(),
+            answer: task.approval().cloned(),
+            halt: halt.clone(),
+            run_over: self.run_over.clone(),
+            attempt,
+        };
+        if run.on_orca() && (is_agent || job.attempt.orca_worker().is_some()) {
+            let idle = self
+                .idle_worker_for(run, &job)
+                .map(|(task, attempt)| ended(run, task, attempt, link, world));
+            let session = self.session(link, world);
+            world.tasks.spawn(orca::attempt(session, job, idle));
+        } else {
+            world.tasks.spawn(local::attempt(job));
+        }
+        halt
+    }
+
+    /// Claims a worker that has just succeeded and is not being released yet.
+    fn idle_worker_for<'r>(&mut self, run: &'r Run, job: &Job) -> Option<(TaskIndex, &'r Attempt)> {
+        let suits = |attempt: &Attempt| {
+            let succeeded = attempt
+                .ending
+                .as_ref()
+                .is_some_and(|ending| matches!(ending.outcome, Outcome::Succeeded { .. }));
+            succeeded
+                && attempt.agent == job.attempt.agent
+                && attempt.orca_worker().is_some_and(|worker| !worker.unsupervised)
+        };
+        let mut idle =
+            run.unreleased().filter(|_| run.info.reuse_workers && job.environment.is_some());
+        idle.find(|&(task, attempt)| {
+            suits(attempt) && self.releasing.insert(key(run, task, attempt))
+        })
+    }
+
+    fn session(&mut self, link: &RunLink, world: &World) -> Session {
+        let start = || {
+            let over = CancellationToken::new();
+            (Session::start(world, link.clone(), over.clone()), over.drop_guard())
+        };
+        self.session.get_or_insert_with(start).0.clone()
+    }
+
+    /// A Run in Orca is watched while we act on it or somebody looks at it, and not otherwise.
+    pub fn keep_session(&mut self, run: &Run, followed: bool, link: &RunLink, world: &World) {
+        if run.on_orca() && !self.gone && (followed || run.needs_attention()) {
+            self.session(link, world);
+        } else {
+            self.session = None;
+        }
+    }
+
+    pub fn let_go(&mut self) {
+        self.gone = true;
+        self.session = None;
+        self.run_over.cancel();
+    }
+}
+
+fn ended(run: &Run, task: TaskIndex, attempt: &Attempt, link: &RunLink, world: &World) -> Ended {
+    let def = &run.task(task).def;
+    let log = Log::new(RunFolder::new(&world.home, run.id()).logs(def), attempt.number);
+    Ended { run: link.clone(), task: def.id.clone(), attempt: attempt.clone(), log }
+}
+
+/// Ends what finished tasks left in the background of an earlier server.
+pub(super) fn end_leftovers(run: &Run, world: &World) {
+    let finished =
+        run.tasks.iter().flat_map(|task| &task.attempts).filter(|attempt| !attempt.is_live());
+    let groups = finished.fold(Tree::of_run(run.id()), |tree, attempt| match attempt.worker {
+        Some(Worker::Process { pid, at }) => tree.with_group(pid, at),
+        _ => tree,
+    });
+    world.tasks.spawn(groups.end());
+}

@@ -1,0 +1,86 @@
+//! What an engine is given. It starts, watches and stops attempts, and reports through these.
+
+use std::{path::PathBuf, sync::Arc};
+
+use model::{Answer, Attempt, Outcome, Run, TaskDef, TaskEvent, TaskId, TaskIndex};
+use tokio_util::sync::CancellationToken;
+
+use super::{Draft, RunLink};
+use crate::{Environment, folders::RunFolder, logs::Log, store::Durability};
+
+/// One live attempt, already recorded.
+pub(crate) struct Job {
+    pub run: RunLink,
+    pub def: Arc<TaskDef>,
+    pub attempt: Attempt,
+    /// The number of the Run's last event when the job was made.
+    pub seq: u64,
+    pub workspace: PathBuf,
+    pub folder: RunFolder,
+    /// `None` when the attempt was started earlier, by another server or coordinator.
+    pub environment: Option<Environment>,
+    /// For an agent: its spec and briefing.
+    pub prompt: String,
+    /// The briefing without the spec.
+    pub background: Option<String>,
+    pub answer: Option<Answer>,
+    /// End the attempt.
+    pub halt: CancellationToken,
+    /// The Run has finished, or the server is going.
+    pub run_over: CancellationToken,
+}
+
+/// An attempt that has ended, and whose worker in Orca is still there.
+pub(crate) struct Ended {
+    pub run: RunLink,
+    pub task: TaskId,
+    pub attempt: Attempt,
+    pub log: Log,
+}
+
+impl Job {
+    pub fn log(&self) -> Log {
+        Log::new(self.folder.logs(&self.def), self.attempt.number)
+    }
+
+    /// Finds the task in a Run, for as long as this attempt is its live one.
+    pub fn locator(&self) -> impl Fn(&Run) -> Option<TaskIndex> + Clone + Send + use<> {
+        let (task, number) = (self.def.id.clone(), self.attempt.number);
+        move |run| {
+            run.find(task.as_str()).filter(|&index| {
+                run.task(index).live_attempt().is_some_and(|live| live.number == number)
+            })
+        }
+    }
+
+    /// Changes the Run, unless the attempt has ended meanwhile.
+    pub async fn record(
+        &self,
+        write: impl FnOnce(&mut Draft<'_>, TaskIndex) + Clone + Send + 'static,
+    ) {
+        let locate = self.locator();
+        self.run
+            .record(move |draft| {
+                locate(draft).into_iter().for_each(|task| write.clone()(draft, task))
+            })
+            .await;
+    }
+
+    pub async fn report(&self, event: TaskEvent) {
+        self.record(|draft, task| draft.emit_for(task, event)).await;
+    }
+
+    pub async fn conclude(&self, outcome: Outcome) {
+        self.record(|draft, task| draft.conclude(task, outcome)).await;
+    }
+
+    /// Like [`Job::report`], for what is useful but not worth waiting for.
+    pub fn note(&self, event: TaskEvent) {
+        let (id, locate) = (self.run.id().clone(), self.locator());
+        self.run.coordinator().tell(move |coordinator| {
+            let write =
+                |draft: &mut Draft<'_>| locate(draft).map(|task| draft.emit_for(task, event));
+            coordinator.change(&id, Durability::Crash, write).ok();
+        });
+    }
+}

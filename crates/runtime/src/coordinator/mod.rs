@@ -1,0 +1,294 @@
+//! The actor that owns the store and the Runs in memory, and puts all changes in one order.
+//!
+//! It never waits on a process or the network: those are tasks of their own ([`effects`]), which
+//! come back here through a [`Handle`].
+
+mod draft;
+mod effects;
+mod handle;
+mod job;
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use model::{Assembly, Event, Recorded, Run, RunId, RunInfo, Timestamp};
+use tokio::sync::{mpsc, watch};
+use tokio_util::task::TaskTracker;
+
+use self::effects::Effects;
+pub(crate) use self::{
+    draft::Draft,
+    handle::{Handle, RunLink, Writes},
+    job::{Ended, Job},
+};
+use crate::{
+    Environment, Error, Result, clock,
+    orca::Orca,
+    store::{Durability, RunKey, Store},
+};
+
+/// Finished Runs kept in memory in case they are asked for again.
+const SPARE_RUNS: usize = 4;
+/// How long to leave a store alone that has refused a write.
+const STORE_RETRY: Duration = Duration::from_secs(1);
+
+type Message = Box<dyn FnOnce(&mut Coordinator) + Send>;
+
+pub(crate) struct Coordinator {
+    pub store: Store,
+    runs: HashMap<RunId, Loaded>,
+    environments: HashMap<RunId, Environment>,
+    world: World,
+    /// Changes whenever a Run's summary may have.
+    pub summaries: watch::Sender<()>,
+    /// Nothing new starts any more.
+    pub closing: bool,
+    store_failed_at: Option<Instant>,
+}
+
+/// What effects need in order to act.
+#[derive(Clone)]
+pub(crate) struct World {
+    pub home: PathBuf,
+    pub orca: Orca,
+    pub coordinator: Handle,
+    /// Everything that a shutdown waits for.
+    pub tasks: TaskTracker,
+}
+
+struct Loaded {
+    key: Option<RunKey>,
+    run: Run,
+    link: RunLink,
+    effects: Effects,
+    followers: usize,
+    used_at: Instant,
+}
+
+impl Coordinator {
+    /// Takes up the Runs that an earlier server left, and starts the actor.
+    pub fn start(home: PathBuf, orca: Orca) -> Result<World> {
+        let store = Store::open(&home.join("orca-dag.db"))?;
+        let (sender, mailbox) = mpsc::unbounded_channel();
+        let world =
+            World { home, orca, coordinator: Handle::new(sender), tasks: TaskTracker::new() };
+        let mut coordinator = Self {
+            store,
+            runs: HashMap::new(),
+            environments: HashMap::new(),
+            world: world.clone(),
+            summaries: watch::Sender::new(()),
+            closing: false,
+            store_failed_at: None,
+        };
+        for id in coordinator.store.needing_attention()? {
+            let loaded = coordinator.load(&id)?;
+            effects::end_leftovers(&loaded.run, &world);
+            coordinator.change(&id, Durability::Crash, |draft| {
+                if draft.assembly == Assembly::Underway {
+                    draft.emit(Event::Assembly(Assembly::CutShort));
+                }
+            })?;
+        }
+        tokio::spawn(coordinator.serve(mailbox));
+        Ok(world)
+    }
+
+    async fn serve(mut self, mut mailbox: mpsc::UnboundedReceiver<Message>) {
+        loop {
+            let wait = self.time_to_next_deadline();
+            tokio::select! {
+                biased;
+                () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => self.meet_deadlines(),
+                message = mailbox.recv() => match message {
+                    Some(message) => message(&mut self),
+                    None => return,
+                },
+            }
+        }
+    }
+
+    fn deadlines(&self) -> impl Iterator<Item = (&RunId, Timestamp)> {
+        self.runs.iter().filter_map(|(id, loaded)| Some((id, loaded.run.next_deadline()?)))
+    }
+
+    fn time_to_next_deadline(&self) -> Option<Duration> {
+        let due =
+            Duration::from_millis(self.deadlines().map(|(_, at)| at).min()?.since(clock::now()).0);
+        Some(
+            due.max(
+                self.store_failed_at
+                    .map_or(Duration::ZERO, |at| STORE_RETRY.saturating_sub(at.elapsed())),
+            ),
+        )
+    }
+
+    fn meet_deadlines(&mut self) {
+        let now = clock::now();
+        let due: Vec<_> =
+            self.deadlines().filter(|&(_, at)| at <= now).map(|(id, _)| id.clone()).collect();
+        for id in due {
+            // A failure is logged, and the deadline comes round again.
+            self.change(&id, Durability::Crash, |_| ()).ok();
+        }
+    }
+
+    fn load(&mut self, id: &RunId) -> Result<&mut Loaded> {
+        if !self.runs.contains_key(id) {
+            let (key, run) = self.store.load(id)?.ok_or_else(|| Error::NoSuchRun(id.clone()))?;
+            self.admit(Some(key), run);
+        }
+        let loaded = self.runs.get_mut(id).expect("just admitted");
+        loaded.used_at = Instant::now();
+        Ok(loaded)
+    }
+
+    fn admit(&mut self, key: Option<RunKey>, run: Run) {
+        let mut spare: Vec<_> = self
+            .runs
+            .values()
+            .filter(|loaded| loaded.followers == 0 && !loaded.run.needs_attention())
+            .collect();
+        spare.sort_by_key(|loaded| std::cmp::Reverse(loaded.used_at));
+        let unwanted: Vec<_> =
+            spare.iter().skip(SPARE_RUNS).map(|loaded| loaded.run.id().clone()).collect();
+        self.runs.retain(|id, _| !unwanted.contains(id));
+
+        if let Entry::Vacant(slot) = self.runs.entry(run.id().clone()) {
+            let link = RunLink::new(self.world.coordinator.clone(), &run);
+            slot.insert(Loaded {
+                key,
+                link,
+                effects: Effects::new(&run),
+                run,
+                followers: 0,
+                used_at: Instant::now(),
+            });
+        }
+    }
+
+    pub fn run(&mut self, id: &RunId) -> Result<&Run> {
+        Ok(&self.load(id)?.run)
+    }
+
+    /// Those in memory, which include every one that needs attention.
+    pub fn loaded_runs(&self) -> impl Iterator<Item = &Run> {
+        self.runs.values().map(|loaded| &loaded.run)
+    }
+
+    pub fn events_after(&mut self, id: &RunId, seq: u64) -> Result<Vec<Recorded>> {
+        self.load(id)?.key.map_or(Ok(Vec::new()), |key| self.store.events_after(key, seq))
+    }
+
+    pub fn environment(&self, id: &RunId) -> Option<&Environment> {
+        self.environments.get(id)
+    }
+
+    /// Takes effect with the Run's next [`Coordinator::change`].
+    pub fn set_environment(&mut self, id: &RunId, environment: Option<Environment>) {
+        match environment {
+            Some(environment) => self.environments.insert(id.clone(), environment),
+            None => self.environments.remove(id),
+        };
+    }
+
+    /// Keeps the Run in memory, and in step with Orca, until [`Coordinator::unfollow`].
+    pub fn follow(&mut self, id: &RunId) -> Result<RunLink> {
+        let loaded = self.load(id)?;
+        loaded.followers += 1;
+        let link = loaded.link.clone();
+        self.act(id);
+        Ok(link)
+    }
+
+    pub fn unfollow(&mut self, id: &RunId) {
+        if let Some(loaded) = self.runs.get_mut(id) {
+            loaded.followers -= 1;
+            self.act(id);
+        }
+    }
+
+    /// Like [`Coordinator::change`], but first makes the Run if it is not stored yet.
+    pub fn create<T>(
+        &mut self,
+        info: RunInfo,
+        durability: Durability,
+        write: impl FnOnce(&mut Draft<'_>) -> T,
+    ) -> Result<T> {
+        let id = info.id.clone();
+        if let Err(Error::NoSuchRun(_)) = self.load(&id) {
+            self.admit(None, Run::new(info));
+        }
+        self.change(&id, durability, write)
+    }
+
+    /// The one way a Run changes: `write`'s events and all that follow from them are stored in one
+    /// transaction, and only then acted on.
+    pub fn change<T>(
+        &mut self,
+        id: &RunId,
+        durability: Durability,
+        write: impl FnOnce(&mut Draft<'_>) -> T,
+    ) -> Result<T> {
+        self.load(id)?;
+        let loaded = self.runs.get_mut(id).expect("just loaded");
+        let mut draft = Draft::new(&mut loaded.run);
+        let value = write(&mut draft);
+        if draft.is_active() && draft.environment_lost == self.environments.contains_key(id) {
+            draft.emit(if draft.environment_lost {
+                Event::EnvironmentSupplied
+            } else {
+                Event::EnvironmentLost
+            });
+        }
+        let events = draft.settle();
+
+        if !events.is_empty() || loaded.key.is_none() {
+            match self.store.append(loaded.key, &loaded.run, &events, durability) {
+                Ok(key) => loaded.key = Some(key),
+                Err(error) => {
+                    tracing::error!(run = %id, %error, "a change was not stored");
+                    self.roll_back(id);
+                    return Err(error);
+                }
+            }
+            loaded.link.announce(loaded.run.seq);
+            self.summaries.send_replace(());
+        }
+        self.act(id);
+        Ok(value)
+    }
+
+    fn act(&mut self, id: &RunId) {
+        if let Some(loaded) = self.runs.get_mut(id) {
+            loaded.effects.reconcile(
+                &loaded.run,
+                &loaded.link,
+                self.environments.get(id),
+                &self.world,
+            );
+            loaded.effects.keep_session(
+                &loaded.run,
+                loaded.followers > 0,
+                &loaded.link,
+                &self.world,
+            );
+        }
+    }
+
+    fn roll_back(&mut self, id: &RunId) {
+        self.store_failed_at = Some(Instant::now());
+        match (self.store.load(id), self.runs.get_mut(id)) {
+            (Ok(Some((_, stored))), Some(loaded)) => loaded.run = stored,
+            _ => drop(self.runs.remove(id)),
+        }
+    }
+
+    /// Ends what outlives attempts: sessions with Orca, and processes left in the background.
+    pub fn let_go(&mut self) {
+        self.runs.values_mut().for_each(|loaded| loaded.effects.let_go());
+    }
+}

@@ -1,0 +1,57 @@
+use std::{io, path::Path, sync::Arc};
+
+use model::{Problem, Refusal, RunId};
+
+use crate::orca::OrcaError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no Run `{0}`")]
+    NoSuchRun(RunId),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    BadPlan(#[from] plan::Diagnostics),
+    /// The request is sound, but something must be mended first. Never empty.
+    #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
+    Blocked(Vec<Problem>),
+    #[error(transparent)]
+    Orca(#[from] OrcaError),
+    #[error("the database cannot be used: {0}")]
+    Store(#[from] rusqlite::Error),
+    #[error("the database holds something that this version cannot read: {0}")]
+    Unreadable(#[from] serde_json::Error),
+    #[error("the database has format {found}, from a newer orca-dag; this one reads up to {known}")]
+    NewerStore { found: u32, known: u32 },
+    #[error("{path}: {source}")]
+    File { path: String, source: Arc<io::Error> },
+    #[error("the server is shutting down")]
+    ShuttingDown,
+}
+
+impl Error {
+    pub fn code(&self) -> &str {
+        match self {
+            Self::NoSuchRun(_) => "run_not_found",
+            Self::Refused(refusal) => refusal.code(),
+            Self::BadPlan(_) => "bad_plan",
+            Self::Blocked(problems) => &problems[0].code,
+            Self::Orca(error) => error.code(),
+            Self::Store(_) | Self::Unreadable(_) | Self::NewerStore { .. } => "store_error",
+            Self::File { .. } => "file_error",
+            Self::ShuttingDown => "shutting_down",
+        }
+    }
+
+    pub(crate) fn file(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::File { path: path.display().to_string(), source: Arc::new(source) }
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Blocked(vec![problem])
+    }
+}

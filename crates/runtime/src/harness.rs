@@ -1,0 +1,116 @@
+//! Whether a harness can be started, and which models it has.
+
+use std::{collections::BTreeSet, path::Path, process::Stdio, time::Duration};
+
+use model::{Engine, Harness, Phase, Problem, ResolvedAgent, Run};
+use tokio::process::Command;
+
+use crate::{Environment, local::shell, plain_text};
+
+const MODELS_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The program behind each named agent, and the command that installs it.
+const PROGRAMS: [(&str, &str, &str); 7] = [
+    ("claude", "claude", "npm install -g @anthropic-ai/claude-code"),
+    ("codex", "codex", "npm install -g @openai/codex"),
+    ("opencode", "opencode", "npm install -g opencode-ai"),
+    ("gemini", "gemini", "npm install -g @google/gemini-cli"),
+    ("kimi", "kimi", "npm install -g @moonshot-ai/kimi-code"),
+    ("cursor", "cursor-agent", "curl -fsS https://cursor.com/install | bash"),
+    ("grok", "grok", "curl -fsSL https://x.ai/cli/install.sh | bash"),
+];
+
+/// What stands in the way of the agents that `run` has yet to use.
+pub async fn problems(run: &Run, workspace: &Path, environment: &Environment) -> Vec<Problem> {
+    let to_do = |&task: &usize| {
+        run.task(task).def.is_agent()
+            && !matches!(run.phase(task), Phase::Completed | Phase::Failed)
+    };
+    let agents: BTreeSet<_> = (0..run.tasks.len())
+        .filter(to_do)
+        .map(|task| run.agent(task))
+        .map(|agent| (agent.harness, agent.on))
+        .collect();
+    let mut problems = Vec::new();
+    for (harness, on) in agents {
+        let agent = ResolvedAgent { harness, on, model: None, effort: None };
+        problems.extend(check(&agent, run.info.engine, workspace, environment).await.err());
+    }
+    problems
+}
+
+pub(crate) async fn check(
+    agent: &ResolvedAgent,
+    engine: Engine,
+    workspace: &Path,
+    environment: &Environment,
+) -> Result<(), Problem> {
+    let harness = &agent.harness;
+    let unusable = |message: String| Err(Problem::new("harness_missing", message));
+    match (engine, &agent.on) {
+        (Engine::Local, _) if !harness.is_command() => unusable(format!(
+            "the harness `{harness}` needs the Orca engine; on the local engine a harness is a command that reads its prompt \
+             on standard input, such as `claude -p`"
+        )),
+        (_, Some(server)) if harness.is_command() || harness.as_str() == "opencode" => unusable(
+            format!("Orca cannot start the harness `{harness}` on another server ({server})"),
+        ),
+        // Only that server knows what it has installed.
+        (_, Some(_)) => Ok(()),
+        (_, None) => installed(harness, workspace, environment).await,
+    }
+}
+
+/// Asks the shell, which also knows its builtins and relative paths.
+pub async fn installed(
+    harness: &Harness,
+    workspace: &Path,
+    environment: &Environment,
+) -> Result<(), Problem> {
+    let known = PROGRAMS.iter().find(|(name, ..)| *name == harness.as_str());
+    let Some(program) =
+        known.map(|(_, program, _)| (*program).to_owned()).or_else(|| program_of(harness.as_str()))
+    else {
+        return Ok(());
+    };
+    let mut ask = shell(
+        r#"found=$(command -v -- "$0") && case $found in */*) test -x "$found";; esac"#,
+        workspace,
+        environment,
+    );
+    let status = ask
+        .arg(&program)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .await;
+    if status.is_ok_and(|status| status.success()) {
+        return Ok(());
+    }
+    let problem = Problem::new(
+        "harness_missing",
+        format!("the harness `{harness}` is not installed: there is no program `{program}`"),
+    );
+    Err(Problem { fix: known.map(|(.., install)| (*install).to_owned()), ..problem })
+}
+
+/// The first word of a command, unless only running it would tell what that is.
+fn program_of(command: &str) -> Option<String> {
+    let word = shlex::Shlex::new(command).next()?;
+    (!word.contains(['$', '`', '~', '(', '{', '<', '>', ';', '|', '&', '*', '='])).then_some(word)
+}
+
+/// Only opencode can list its models.
+pub(crate) async fn models(harness: &Harness, environment: &Environment) -> Vec<String> {
+    if harness.as_str() != "opencode" {
+        return Vec::new();
+    }
+    let mut list = Command::new("opencode");
+    list.arg("models").env_clear().envs(environment.vars()).stdin(Stdio::null()).kill_on_drop(true);
+    let Ok(Ok(output)) = tokio::time::timeout(MODELS_TIMEOUT, list.output()).await else {
+        return Vec::new();
+    };
+    let is_model = |line: &&str| line.contains('/') && !line.contains(char::is_whitespace);
+    plain_text(&output.stdout).lines().map(str::trim).filter(is_model).map(str::to_owned).collect()
+}

@@ -1,0 +1,89 @@
+//! Tells when Orca may have changed, without calling it.
+//!
+//! Orca's write-ahead log gets a new time on every write and keeps it through reads. That is
+//! internal to Orca, so it only brings reads forward: they also come round by themselves.
+
+use std::{
+    fs,
+    path::PathBuf,
+    sync::atomic::{AtomicU32, Ordering},
+    time::{Duration, Instant, SystemTime},
+};
+
+use super::Orca;
+
+const GLANCE: Duration = Duration::from_millis(150);
+const WITHOUT_HINT: Duration = Duration::from_secs(2);
+/// For each watcher there is, so that the calls of an idle server do not grow with its tabs.
+const DESPITE_HINT: Duration = Duration::from_secs(30);
+
+pub(super) struct Hint {
+    file: Option<PathBuf>,
+    watchers: AtomicU32,
+}
+
+/// The hint as it stood just before a read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    modified: Option<SystemTime>,
+    taken_at: Instant,
+}
+
+/// Counts as one watcher until it is dropped.
+pub(crate) struct Watcher(Orca);
+
+impl Hint {
+    pub fn new(data_folder: Option<PathBuf>) -> Self {
+        Self {
+            file: data_folder.map(|folder| folder.join("orchestration.db-wal")),
+            watchers: AtomicU32::new(0),
+        }
+    }
+
+    fn modified(&self) -> Option<SystemTime> {
+        fs::metadata(self.file.as_ref()?).ok()?.modified().ok()
+    }
+}
+
+impl Orca {
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { modified: self.hint.modified(), taken_at: Instant::now() }
+    }
+
+    pub(crate) fn watcher(&self) -> Watcher {
+        self.hint.watchers.fetch_add(1, Ordering::Relaxed);
+        Watcher(self.clone())
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.0.hint.watchers.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Watcher {
+    /// Returns when a read that began at `mark` is due to be repeated.
+    pub async fn due(&self, mark: Mark) {
+        let patience = || match mark.modified {
+            Some(_) => DESPITE_HINT * self.0.hint.watchers.load(Ordering::Relaxed),
+            None => WITHOUT_HINT,
+        };
+        self.written_or(mark, || mark.taken_at.elapsed() >= patience()).await;
+    }
+
+    /// Returns after `wait`, or sooner if Orca writes, as it does when it starts.
+    pub async fn written_within(&self, mark: Mark, wait: Duration) {
+        let start = Instant::now();
+        self.written_or(mark, || start.elapsed() >= wait).await;
+    }
+
+    async fn written_or(&self, mark: Mark, is_time: impl Fn() -> bool) {
+        loop {
+            tokio::time::sleep(GLANCE).await;
+            if self.0.hint.modified() != mark.modified || is_time() {
+                return;
+            }
+        }
+    }
+}

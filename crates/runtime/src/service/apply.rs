@@ -1,0 +1,193 @@
+//! Making Runs, and clearing them all.
+
+use std::{path::Path, sync::Arc};
+
+use model::{Command, Engine, Event, Plan, Problem, Recorded, Run, RunId, RunInfo};
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, Service};
+use crate::{
+    Environment, Result, clock, config, harness,
+    orca::{self, Orca},
+    store::Durability,
+};
+
+/// A plan that has become a Run.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Applied {
+    pub run_id: RunId,
+    pub engine: Engine,
+    pub workspace: String,
+    pub tasks: usize,
+    /// These will stop it from starting, unless another harness is chosen first.
+    pub warnings: Vec<Problem>,
+}
+
+/// The engine that a plan asks for; otherwise Orca if it is running and knows the workspace.
+pub async fn choose_engine(asked: Option<Engine>, orca: &Orca, workspace: &Path) -> Engine {
+    match asked {
+        Some(engine) => engine,
+        None if orca.check(workspace).await.is_ok() => Engine::Orca,
+        None => Engine::Local,
+    }
+}
+
+fn info_of(plan: &Plan, objective: &str) -> RunInfo {
+    RunInfo {
+        id: format!("run_{:012x}", fastrand::u64(..1 << 48)).into(),
+        objective: objective.to_owned(),
+        engine: plan.engine.unwrap_or(Engine::Local),
+        created_at: clock::now(),
+        max_parallel: plan.max_parallel,
+        reuse_workers: plan.reuse_workers,
+        defaults: plan.defaults.clone(),
+    }
+}
+
+/// What would stand in the way of running `plan`, found without storing anything.
+pub async fn obstacles(
+    plan: &Plan,
+    caller: &Caller,
+    workspace: &Path,
+    environment: &Environment,
+) -> Result<Vec<Problem>> {
+    let config = config::load(workspace)?;
+    if !plan.tasks.iter().any(model::TaskDef::is_agent) {
+        return Ok(Vec::new());
+    }
+    let mut run = Run::new(info_of(plan, ""));
+    let apply =
+        |run: &mut Run, event| drop(run.apply(&Recorded { seq: 0, at: clock::now(), event }));
+    apply(&mut run, Event::TasksAdded(plan.tasks.iter().cloned().map(Arc::new).collect()));
+    let fallback = config.choices(&run);
+    std::iter::once(Event::FallbackRead(fallback))
+        .chain(caller.choices.iter().cloned().map(Event::Chosen))
+        .for_each(|event| apply(&mut run, event));
+    Ok(harness::problems(&run, workspace, environment).await)
+}
+
+impl Service {
+    /// Makes a Run of the plan file in `bytes`. `name` is its objective unless it states one.
+    pub async fn apply(&self, bytes: &[u8], name: &str, caller: &Caller) -> Result<Applied> {
+        let (plan, warnings, workspace) = self.prepare(bytes, caller).await?;
+        let applied = self.make(plan, name, &workspace, warnings).await?;
+        self.await_orca(&applied.run_id).await?;
+        Ok(applied)
+    }
+
+    /// Like [`Service::apply`], and starts it. A plan that cannot start is not stored.
+    pub async fn apply_and_start(
+        &self,
+        bytes: &[u8],
+        name: &str,
+        caller: Caller,
+    ) -> Result<Applied> {
+        let (plan, problems, workspace) = self.prepare(bytes, &caller).await?;
+        if !problems.is_empty() {
+            return Err(crate::Error::Blocked(problems));
+        }
+        let applied = self.make(plan, name, &workspace, problems).await?;
+        self.execute(&applied.run_id, Command::Start, caller).await?;
+        Ok(applied)
+    }
+
+    /// Makes an empty Run, in Orca if that knows the workspace.
+    pub async fn create_run(&self, objective: &str, workspace: Option<&str>) -> Result<RunId> {
+        if objective.trim().is_empty() {
+            return Err(model::Refusal::BadChoice("a Run needs an objective".to_owned()).into());
+        }
+        let workspace = self.workspace(workspace)?;
+        let plan = Plan {
+            engine: Some(choose_engine(None, self.orca(), &workspace).await),
+            ..Plan::default()
+        };
+        let id = self.make(plan, objective.trim(), &workspace, Vec::new()).await?.run_id;
+        self.await_orca(&id).await?;
+        Ok(id)
+    }
+
+    async fn prepare(
+        &self,
+        bytes: &[u8],
+        caller: &Caller,
+    ) -> Result<(Plan, Vec<Problem>, std::path::PathBuf)> {
+        let checked = plan::parse(bytes)?;
+        self.admit(caller)?;
+        let workspace = self.workspace(caller.workspace.as_deref())?;
+        let engine = choose_engine(checked.engine(), self.orca(), &workspace).await;
+        let plan = checked.on(engine)?;
+        let problems =
+            obstacles(&plan, caller, &workspace, &self.environment_for(caller, &workspace)?)
+                .await?;
+        Ok((plan, problems, workspace))
+    }
+
+    async fn make(
+        &self,
+        plan: Plan,
+        name: &str,
+        workspace: &Path,
+        warnings: Vec<Problem>,
+    ) -> Result<Applied> {
+        let objective = plan.objective.clone().unwrap_or_else(|| name.to_owned());
+        let info = info_of(&plan, &objective);
+        let (engine, tasks, path) =
+            (info.engine, plan.tasks.len(), workspace.to_string_lossy().into_owned());
+        let run_id = if engine == Engine::Orca {
+            // A caller that hangs up must not leave half a Run behind.
+            let (world, workspace) = (self.world.clone(), workspace.to_owned());
+            let making = self
+                .world
+                .tasks
+                .spawn(async move { orca::apply(&world, plan, &objective, &workspace).await });
+            making.await.map_err(|_| crate::Error::ShuttingDown)??
+        } else {
+            let id = info.id.clone();
+            let events = vec![
+                Event::Pinned(path.clone()),
+                Event::TasksAdded(plan.tasks.into_iter().map(Arc::new).collect()),
+            ];
+            self.world
+                .coordinator
+                .ask(|coordinator| {
+                    coordinator.create(info, Durability::PowerLoss, |draft| draft.emit_all(events))
+                })
+                .await?;
+            id
+        };
+        Ok(Applied { run_id, engine, workspace: path, tasks, warnings })
+    }
+
+    /// Clears the tasks of every Run: Orca's, which has no narrower reset, and the local ones.
+    pub async fn reset(&self) -> Result<()> {
+        let busy = self.world.coordinator.ask(|coordinator| {
+            Ok(coordinator
+                .loaded_runs()
+                .find(|run| run.needs_attention())
+                .map(|run| run.id().clone()))
+        });
+        if let Some(id) = busy.await? {
+            return Err(Problem::new("run_active", format!("the Run {id} is active"))
+                .fixed_by(format!("orca-dag stop {id}"))
+                .into());
+        }
+        match self.orca().reset().await {
+            Err(error) if error.code() == "orca_missing" => {}
+            reset => reset?,
+        }
+        for summary in
+            self.stored_runs().await?.into_iter().filter(|summary| summary.counts.total() > 0)
+        {
+            let clear = |draft: &mut crate::coordinator::Draft<'_>| {
+                if !draft.needs_attention() {
+                    draft.emit(Event::TasksRemoved(
+                        draft.tasks.iter().map(|task| task.def.id.clone()).collect(),
+                    ));
+                }
+            };
+            self.world.coordinator.change(&summary.id, clear).await?;
+        }
+        Ok(())
+    }
+}

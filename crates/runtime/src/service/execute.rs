@@ -1,0 +1,322 @@
+//! Carrying out a person's commands, and showing first what Run would do.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    time::Duration,
+};
+
+use model::{
+    Choice, Command, Event, ItemId, Mode, Phase, Preview, PreviewCommand, Problem, Refusal, Run,
+    RunId, Seat, TerminalId, Work, limits,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Service, workspaces::not_open};
+use crate::{
+    Environment, Error, Result,
+    config::{self, Config},
+    coordinator::{Coordinator, Draft},
+    harness,
+    store::Durability,
+};
+
+/// How long a caller waits for Orca to catch up with a change that is already stored.
+const ORCA_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Who asks, and from where.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Caller {
+    /// Where a new Run, or one that is not pinned yet, is to run.
+    pub workspace: Option<String>,
+    /// For a Run that starts now. Without it, that of the command that opened the workspace.
+    pub environment: Option<Environment>,
+    /// Settings for this Run alone, made together with the command.
+    pub choices: Vec<Choice>,
+    /// The caller is a task's process.
+    pub inside_task: bool,
+    /// The Orca terminal that the caller is in.
+    pub terminal: Option<TerminalId>,
+}
+
+impl Service {
+    pub async fn execute(&self, id: &RunId, command: Command, caller: Caller) -> Result<()> {
+        if matches!(command, Command::Answer(..) | Command::Skip(_)) {
+            self.refuse_tasks(&caller).await?;
+        }
+        self.admit(&caller)?;
+        let reaches_orca = matches!(
+            command,
+            Command::Start | Command::Retry(_) | Command::Skip(_) | Command::Answer(..)
+        );
+        let mut run = if reaches_orca { self.fresh_run(id).await? } else { self.run(id).await? };
+        let workspace = self.workspace_of(&run, caller.workspace.as_deref());
+        if let (Command::Choose(choice), Ok(workspace)) = (&command, &workspace) {
+            run.handle(&command)?;
+            remember(choice, workspace);
+        }
+        let workspace = if reaches_orca { Some(workspace?) } else { None };
+        let environment =
+            workspace.as_ref().and_then(|workspace| self.environment_for(&caller, workspace).ok());
+
+        let goes_on_already = run.mode == Mode::Running && run.hold().is_none();
+        if let Some(workspace) =
+            workspace.as_ref().filter(|_| command == Command::Start && !goes_on_already)
+        {
+            run = self.with_config(run, workspace).await?;
+            let problems = self.obstacles_to_run(run, &caller, workspace).await?;
+            if !problems.is_empty() {
+                return Err(Error::Blocked(problems));
+            }
+        }
+        let order = Order {
+            id: id.clone(),
+            command,
+            choices: caller.choices,
+            pin: workspace.map(|path| path.to_string_lossy().into_owned()),
+            environment,
+        };
+        self.world.coordinator.ask(move |coordinator| order.carry_out(coordinator)).await
+    }
+
+    /// The Run that has `item`, answered or not.
+    pub async fn run_with_item(&self, item: &ItemId) -> Result<RunId> {
+        let mut runs = self.stored_runs().await?;
+        runs.sort_by_key(|summary| summary.waiting == 0);
+        for summary in runs {
+            let item = item.clone();
+            if self.world.coordinator.read(&summary.id, move |run| run.has_item(&item)).await? {
+                return Ok(summary.id);
+            }
+        }
+        Err(Refusal::NoSuchItem(item.clone()).into())
+    }
+
+    /// Waits until Orca has been told all that we decided, and a Run that is not active is let go.
+    pub async fn await_orca(&self, id: &RunId) -> Result<()> {
+        let caught_up = |run: &Run| {
+            let done = if run.is_active() {
+                run.unsynced().all(|task| run.phase(task) == Phase::Working)
+            } else {
+                !run.needs_attention()
+            };
+            (done || run.hold().is_some()).then_some(())
+        };
+        self.wait_for(id, ORCA_PATIENCE, caught_up).await
+    }
+
+    /// Waits until a Run that was told to stop has stopped.
+    pub async fn await_stop(&self, id: &RunId) -> Result<()> {
+        self.wait_for(id, ORCA_PATIENCE, |run| {
+            (run.mode != Mode::Stopping || run.trouble.is_some()).then_some(())
+        })
+        .await
+    }
+
+    pub async fn preview(&self, id: &RunId, workspace: Option<&str>) -> Result<Preview> {
+        let mut run = self.fresh_run(id).await?;
+        let workspace = self.workspace_of(&run, workspace).ok();
+        let mut problems = Vec::new();
+        if let Some(workspace) = &workspace {
+            match self.with_config(run.clone(), workspace).await {
+                Err(Error::Blocked(found)) => problems = found,
+                configured => run = configured?,
+            }
+            problems
+                .extend(self.obstacles_to_run(run.clone(), &Caller::default(), workspace).await?);
+        }
+        let holder = if run.would_take_seat() { self.orca().holder(id).await } else { None };
+
+        let (mut agents, mut commands) =
+            (BTreeSet::new(), BTreeMap::<String, (usize, Vec<String>)>::new());
+        for (index, task) in
+            run.tasks.iter().enumerate().filter(|&(index, _)| run.phase(index) != Phase::Completed)
+        {
+            let command =
+                match (&task.def.work, task.def.is_agent().then(|| run.agent(index).harness)) {
+                    (Work::Run(command), _) => Some(command.clone()),
+                    (_, Some(harness)) => {
+                        agents.insert(harness.clone());
+                        harness.is_command().then(|| harness.to_string())
+                    }
+                    _ => None,
+                };
+            command.into_iter().for_each(|command| {
+                commands
+                    .entry(command)
+                    .or_insert((index, Vec::new()))
+                    .1
+                    .push(task.def.label().to_owned())
+            });
+        }
+        let mut commands: Vec<_> = commands.into_iter().collect();
+        commands.sort_by_key(|(_, (first_use, _))| *first_use);
+        let text = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
+        Ok(Preview {
+            workspace: workspace.map(text),
+            workspaces: if run.workspace.is_some() {
+                Vec::new()
+            } else {
+                self.workspaces.paths().into_iter().map(text).collect()
+            },
+            takes_from: holder,
+            agents: agents.into_iter().collect(),
+            commands: commands
+                .into_iter()
+                .map(|(command, (_, tasks))| PreviewCommand { command, tasks })
+                .collect(),
+            problems,
+        })
+    }
+
+    /// A command line brings its workspace along.
+    pub(super) fn admit(&self, caller: &Caller) -> Result<()> {
+        match (&caller.workspace, &caller.environment) {
+            (Some(workspace), Some(environment)) => {
+                self.workspaces.add(Path::new(workspace), environment).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn environment_for(&self, caller: &Caller, workspace: &Path) -> Result<Environment> {
+        caller
+            .environment
+            .clone()
+            .or_else(|| self.workspaces.environment(workspace))
+            .ok_or_else(|| not_open(workspace).into())
+    }
+
+    async fn obstacles_to_run(
+        &self,
+        mut run: Run,
+        caller: &Caller,
+        workspace: &Path,
+    ) -> Result<Vec<Problem>> {
+        if !workspace.is_dir() {
+            return Ok(vec![Problem::new(
+                "workspace_not_found",
+                format!("the workspace {} is gone", workspace.display()),
+            )]);
+        }
+        let id = run.id().clone();
+        let held = self
+            .world
+            .coordinator
+            .ask(move |coordinator| Ok(coordinator.environment(&id).cloned()))
+            .await?
+            .filter(|_| run.is_active());
+        let Some(environment) = held.or_else(|| self.environment_for(caller, workspace).ok())
+        else {
+            return Ok(vec![not_open(workspace)]);
+        };
+        for choice in &caller.choices {
+            for event in run.handle(&Command::Choose(choice.clone()))? {
+                run.apply(&model::Recorded { seq: run.seq, at: crate::clock::now(), event });
+            }
+        }
+        let mut problems = harness::problems(&run, workspace, &environment).await;
+        if run.would_take_seat() {
+            problems.extend(self.orca().check(workspace).await.err().map(|error| error.problem()));
+        }
+        Ok(problems)
+    }
+
+    async fn refuse_tasks(&self, caller: &Caller) -> Result<()> {
+        let terminal = caller.terminal.clone();
+        let is_worker = self.world.coordinator.ask(move |coordinator| {
+            let mut workers = coordinator
+                .loaded_runs()
+                .flat_map(Run::live_attempts)
+                .filter_map(|(_, attempt)| attempt.orca_worker());
+            Ok(terminal.is_some() && workers.any(|worker| worker.terminal == terminal))
+        });
+        if caller.inside_task || is_worker.await? {
+            return Err(Problem::new(
+                "inside_task",
+                "answering and skipping are for a person, and are refused from inside a task",
+            )
+            .into());
+        }
+        Ok(())
+    }
+}
+
+/// Keeps a choice as the workspace's default for later Runs. The Run has it either way.
+fn remember(choice: &Choice, workspace: &Path) {
+    let patch = match choice.clone() {
+        Choice::DefaultHarness(harness) => {
+            Config { default_harness: Some(harness.to_string()), ..Config::default() }
+        }
+        Choice::MaxParallel(count) => {
+            Config { max_concurrency: Some(count.into()), ..Config::default() }
+        }
+        Choice::Layout(layout) => Config { layout: Some(layout), ..Config::default() },
+        _ => return,
+    };
+    if let Err(error) = config::merge(workspace, &patch) {
+        tracing::warn!(%error, "a choice was not saved for the workspace");
+    }
+}
+
+/// A command with all that it needs, to be carried out in one step of the actor.
+struct Order {
+    id: RunId,
+    command: Command,
+    choices: Vec<Choice>,
+    pin: Option<String>,
+    environment: Option<Environment>,
+}
+
+impl Order {
+    fn carry_out(self, coordinator: &mut Coordinator) -> Result<()> {
+        let Self { id, command, choices, pin, environment } = self;
+        let seated = coordinator
+            .loaded_runs()
+            .filter(|run| {
+                *run.id() != id
+                    && run.is_active()
+                    && matches!(run.seat, Seat::Wanted | Seat::Held(_))
+            })
+            .count();
+        let closing = coordinator.closing;
+        let run = coordinator.run(&id)?;
+        let mut events = Vec::new();
+        for choice in choices {
+            events.extend(run.handle(&Command::Choose(choice))?);
+        }
+        events.extend(run.handle(&command)?);
+        let starts = events.contains(&Event::Started);
+        if closing && (starts || command == Command::Start) {
+            return Err(Error::ShuttingDown);
+        }
+        if run.on_orca()
+            && (starts || command == Command::Start)
+            && seated >= limits::ACTIVE_ORCA_RUNS
+        {
+            let message = format!(
+                "{seated} Runs are active in Orca, which is the limit; stop one, or wait for one to finish"
+            );
+            return Err(Problem::new("too_many_runs", message).into());
+        }
+        let pin = pin.filter(|_| run.workspace.is_none() && !events.is_empty());
+
+        // A Run's environment is fixed when it starts, and replaced only once it is lost or over.
+        let begins_afresh = command == Command::Start && !run.is_active();
+        let may_supply = starts || command == Command::Start;
+        if environment.is_some()
+            && (begins_afresh || may_supply && coordinator.environment(&id).is_none())
+        {
+            coordinator.set_environment(&id, environment);
+        }
+        let durability = if matches!(command, Command::Choose(_)) {
+            Durability::Crash
+        } else {
+            Durability::PowerLoss
+        };
+        coordinator.change(&id, durability, |draft: &mut Draft<'_>| {
+            draft.emit_all(pin.map(Event::Pinned).into_iter().chain(events).collect())
+        })
+    }
+}

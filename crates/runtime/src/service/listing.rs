@@ -1,0 +1,110 @@
+//! The list of Runs: those that we have stored, and those that only Orca has.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex, PoisonError, Weak},
+    time::Duration,
+};
+
+use model::{Counts, Engine, RunId, RunState, RunSummary};
+use tokio::sync::watch;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::Service;
+use crate::{Result, config, orca::wire::RunRow};
+
+/// Many people have Orca installed and not running.
+const WHILE_DOWN: Duration = Duration::from_secs(15);
+
+/// Orca's list as last read.
+#[derive(Default)]
+pub(super) struct OrcaRuns {
+    pub rows: watch::Sender<Vec<RunRow>>,
+    watching: Mutex<Weak<DropGuard>>,
+}
+
+impl Service {
+    /// Newest first. Never waits for Orca.
+    pub async fn runs(&self) -> Result<Vec<RunSummary>> {
+        let mut runs = self.stored_runs().await?;
+        let stored: HashSet<_> = runs.iter().map(|run| run.id.clone()).collect();
+        runs.extend(
+            self.orca_runs.rows.borrow().iter().filter(|row| !stored.contains(&row.id)).map(
+                |row| RunSummary {
+                    id: row.id.clone(),
+                    objective: row.objective.clone(),
+                    engine: Engine::Orca,
+                    workspace: None,
+                    state: RunState::Idle,
+                    counts: Counts::default(),
+                    waiting: 0,
+                    created_at: row.created_at,
+                },
+            ),
+        );
+        runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
+        Ok(runs)
+    }
+
+    /// Reads Orca's list now. It is empty, not an error, when there is no Orca to ask.
+    pub async fn read_orca_runs(&self) -> Result<Vec<RunRow>> {
+        match self.try_orca_runs().await {
+            Err(error) if matches!(error.code(), "orca_missing" | "orca_not_running") => {
+                Ok(Vec::new())
+            }
+            rows => rows,
+        }
+    }
+
+    async fn try_orca_runs(&self) -> Result<Vec<RunRow>> {
+        let rows = self.orca().runs().await?;
+        self.orca_runs
+            .rows
+            .send_if_modified(|known| std::mem::replace(known, rows.clone()) != rows);
+        Ok(rows)
+    }
+
+    /// The Run to show when none is named: an active one, else the newest, of the first workspace if it has any.
+    pub async fn last_run(&self) -> Option<RunId> {
+        let workspace = self.first_workspace();
+        let mut runs = self.runs().await.ok()?;
+        if runs.is_empty() {
+            self.try_orca_runs().await.ok()?;
+            runs = self.runs().await.ok()?;
+        }
+        let configured = config::load(&workspace).ok().and_then(|config| config.run_id);
+        let rank = |run: &&RunSummary| {
+            let active =
+                matches!(run.state, RunState::Running | RunState::Waiting | RunState::Paused);
+            let elsewhere =
+                run.workspace.as_deref().is_some_and(|own| Some(own) != workspace.to_str());
+            (!active, elsewhere, configured.as_deref() != Some(run.id.as_str()))
+        };
+        runs.iter().min_by_key(rank).map(|run| run.id.clone())
+    }
+
+    pub(super) async fn stored_runs(&self) -> Result<Vec<RunSummary>> {
+        self.world.coordinator.ask(|coordinator| coordinator.store.summaries()).await
+    }
+
+    /// Keeps Orca's list current, once for all tabs, while any of these guards is held.
+    pub(super) fn watch_orca_runs(&self) -> Arc<DropGuard> {
+        let mut watching = self.orca_runs.watching.lock().unwrap_or_else(PoisonError::into_inner);
+        watching.upgrade().unwrap_or_else(|| {
+            let (service, over) = (self.clone(), CancellationToken::new());
+            tokio::spawn(over.clone().run_until_cancelled_owned(async move {
+                let watcher = service.orca().watcher();
+                loop {
+                    let mark = service.orca().mark();
+                    match service.try_orca_runs().await {
+                        Ok(_) => watcher.due(mark).await,
+                        Err(_) => watcher.written_within(mark, WHILE_DOWN).await,
+                    }
+                }
+            }));
+            let guard = Arc::new(over.drop_guard());
+            *watching = Arc::downgrade(&guard);
+            guard
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! The one way in, for the page, the REST API and the command line.
+
+mod apply;
+mod execute;
+mod follow;
+mod lifecycle;
+mod listing;
+mod workspaces;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use model::{Harness, InboxItem, LogPage, Problem, Refusal, Run, RunId, TaskId};
+
+pub use self::{
+    apply::{Applied, choose_engine, obstacles},
+    execute::Caller,
+    follow::Follower,
+};
+use self::{listing::OrcaRuns, workspaces::Workspaces};
+use crate::{
+    Environment, Error, Result,
+    coordinator::{Coordinator, World},
+    folders::RunFolder,
+    harness,
+    logs::Log,
+    orca::{self, Orca, OrcaError},
+};
+
+/// How long a copy of a worker's screen serves every panel that shows it.
+const SCREEN_FRESH: Duration = Duration::from_millis(1500);
+
+#[derive(Clone)]
+pub struct Service {
+    world: World,
+    workspaces: Arc<Workspaces>,
+    orca_runs: Arc<OrcaRuns>,
+}
+
+impl Service {
+    /// Opens the store under `home` and takes up what an earlier server left. `workspace` is the
+    /// first, which requests mean unless they name another.
+    pub fn start(home: &Path, workspace: &Path) -> Result<Self> {
+        let environment = Environment::of_this_process();
+        let orca = Orca::new(&environment);
+        let workspaces = Arc::new(Workspaces::new(workspace, environment)?);
+        Ok(Self {
+            world: Coordinator::start(home.to_owned(), orca)?,
+            workspaces,
+            orca_runs: Arc::default(),
+        })
+    }
+
+    pub fn orca(&self) -> &Orca {
+        &self.world.orca
+    }
+
+    /// The Run as we have it. Only one that is new to us is read from Orca first.
+    pub async fn run(&self, id: &RunId) -> Result<Run> {
+        let run = match self.stored(id).await {
+            Err(Error::NoSuchRun(_)) => self.first_sight(id).await?,
+            stored => stored?,
+        };
+        match self.workspace_of(&run, None) {
+            // A config that cannot be read is reported when it matters: at Run.
+            Ok(workspace) if !run.is_active() => {
+                Ok(self.with_config(run.clone(), &workspace).await.unwrap_or(run))
+            }
+            _ => Ok(run),
+        }
+    }
+
+    /// The Run with every change that Orca has now. If Orca is down, as we last knew it.
+    pub async fn fresh_run(&self, id: &RunId) -> Result<Run> {
+        if self.world.coordinator.read(id, Run::on_orca).await.unwrap_or(false) {
+            let trouble = match orca::refresh(self.orca(), &self.world.coordinator, id).await {
+                Ok(()) => None,
+                Err(Error::Orca(error)) if error.is_passing() => Some(error.to_string()),
+                Err(Error::NoSuchRun(_)) => Some("Orca no longer has this Run".to_owned()),
+                Err(error) => return Err(error),
+            };
+            // A Run that needs attention has a session, which keeps this up to date.
+            let note = move |draft: &mut crate::coordinator::Draft<'_>| {
+                if !draft.needs_attention() && draft.trouble != trouble {
+                    draft.emit(model::Event::Trouble(trouble));
+                }
+            };
+            self.world.coordinator.change(id, note).await?;
+        }
+        self.run(id).await
+    }
+
+    async fn stored(&self, id: &RunId) -> Result<Run> {
+        self.world.coordinator.read(id, Run::clone).await
+    }
+
+    async fn first_sight(&self, id: &RunId) -> Result<Run> {
+        match orca::refresh(self.orca(), &self.world.coordinator, id).await {
+            Ok(()) => self.stored(id).await,
+            Err(error) if error.code() == "orca_missing" => Err(Error::NoSuchRun(id.clone())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Everything that waits for a person, oldest first.
+    pub async fn inbox(&self) -> Result<Vec<InboxItem>> {
+        let mut items = Vec::new();
+        for summary in self.stored_runs().await?.into_iter().filter(|summary| summary.waiting > 0) {
+            items.extend(self.world.coordinator.read(&summary.id, Run::inbox).await?);
+        }
+        items.sort_by_key(|item| item.asked_at);
+        Ok(items)
+    }
+
+    /// A page of an attempt's output: the one at `from`, or else the last.
+    pub async fn log(
+        &self,
+        id: &RunId,
+        task: &TaskId,
+        attempt: u32,
+        from: Option<u64>,
+    ) -> Result<LogPage> {
+        let name = task.clone();
+        let found = self.world.coordinator.read(id, move |run| {
+            let task = run.task(run.find(name.as_str())?);
+            Some((task.def.clone(), task.attempt(attempt).cloned()))
+        });
+        let (def, tried) = found.await?.ok_or_else(|| Refusal::NoSuchTask(task.clone()))?;
+        let folder = RunFolder::new(&self.world.home, id).logs(&def);
+        let log = Log::new(folder.clone(), attempt);
+        let is_stale = |live: bool| log.screen_age().is_none_or(|age| live && age > SCREEN_FRESH);
+        if let Some(tried) = tried.filter(|tried| !tried.released && is_stale(tried.is_live())) {
+            orca::save_output(self.orca(), &tried, &log).await;
+        }
+        log.read(from).map_err(Error::file(&folder))
+    }
+
+    /// What keeps the first workspace from using Orca.
+    pub async fn orca_problems(&self) -> Vec<Problem> {
+        self.orca()
+            .check(&self.first_workspace())
+            .await
+            .err()
+            .iter()
+            .map(OrcaError::problem)
+            .collect()
+    }
+
+    pub async fn models(&self, harness: &Harness) -> Vec<String> {
+        let environment = self.workspaces.environment(&self.first_workspace());
+        harness::models(harness, &environment.unwrap_or_else(Environment::of_this_process)).await
+    }
+
+    /// The other Orca servers that a task can be placed on.
+    pub async fn environments(&self) -> Result<Vec<String>> {
+        Ok(self.orca().environments().await?)
+    }
+
+    pub fn first_workspace(&self) -> PathBuf {
+        self.workspaces.first()
+    }
+
+    /// The open workspace at `path`, or else the first.
+    pub fn workspace(&self, path: Option<&str>) -> Result<PathBuf> {
+        path.map_or(Ok(self.first_workspace()), |path| self.workspaces.find(path))
+    }
+}
