@@ -78,6 +78,13 @@ impl Counts {
     }
 }
 
+impl RunState {
+    /// We coordinate it, and it has not finished.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Running | Self::Waiting | Self::Paused)
+    }
+}
+
 impl Status {
     fn phases(self) -> &'static [Phase] {
         match self {

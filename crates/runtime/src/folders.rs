@@ -52,3 +52,12 @@ fn file_name(id: &str) -> String {
         .collect();
     if readable == id { readable } else { format!("{readable}.{:016x}", model::stable_hash(id)) }
 }
+
+/// Holds workspaces that are nobody's project, such as the demo's.
+pub fn scratch_folder(home: &Path) -> PathBuf {
+    home.join("scratch")
+}
+
+pub(crate) fn database(home: &Path) -> PathBuf {
+    home.join("orca-dag.db")
+}

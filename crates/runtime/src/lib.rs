@@ -19,5 +19,6 @@ mod store;
 
 pub use environment::Environment;
 pub use error::{Error, Result};
+pub use folders::scratch_folder;
 pub use logs::plain_text;
-pub use service::{Applied, Caller, Follower, Service, choose_engine, obstacles};
+pub use service::{Applied, Caller, Follower, Service, choose_engine, obstacles, open_terminals};

@@ -25,7 +25,7 @@ pub(crate) use self::{
     job::{Ended, Job},
 };
 use crate::{
-    Environment, Error, Result, clock,
+    Environment, Error, Result, clock, folders,
     orca::Orca,
     store::{Durability, RunKey, Store},
 };
@@ -71,7 +71,7 @@ struct Loaded {
 impl Coordinator {
     /// Takes up the Runs that an earlier server left, and starts the actor.
     pub fn start(home: PathBuf, orca: Orca) -> Result<World> {
-        let store = Store::open(&home.join("orca-dag.db"))?;
+        let store = Store::open(&folders::database(&home))?;
         let (sender, mailbox) = mpsc::unbounded_channel();
         let world =
             World { home, orca, coordinator: Handle::new(sender), tasks: TaskTracker::new() };

@@ -25,7 +25,7 @@ pub(crate) async fn apply(
     workspace: &Path,
 ) -> Result<RunId> {
     let (orca, coordinator) = (&world.orca, &world.coordinator);
-    let terminal = orca.open_terminal(workspace, seat::TITLE, None).await?;
+    let terminal = orca.open_terminal(workspace, seat::COORDINATOR_TITLE, None).await?;
     let row = match orca
         .call::<RunReply>(
             Call::new("orchestration run-create")

@@ -283,9 +283,9 @@ impl Orca {
         for name in Environment::SECRETS {
             command.env_remove(name);
         }
-        if let Some(folder) = &call.folder {
-            command.current_dir(folder).env("PWD", folder);
-        }
+        // Our own folder may be deleted while we run, and Orca's program then fails to start.
+        let folder = call.folder.as_deref().unwrap_or(Path::new("/"));
+        command.current_dir(folder).env("PWD", folder);
         command
             .envs(call.marks.iter().cloned())
             .stdin(Stdio::null())

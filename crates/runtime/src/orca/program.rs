@@ -19,12 +19,12 @@ pub struct Program {
 
 impl Program {
     pub fn choose(environment: &Environment) -> Self {
-        let named = |name: &str| Self { path: name.to_owned(), arguments: Vec::new() };
+        let named = |name: &str| Self { path: absolute(name), arguments: Vec::new() };
         match environment.get("ORCA_CLI_COMMAND").map(str::trim) {
             Some(command) if Path::new(command).is_file() => named(command),
             Some(command) => match shlex::split(command).as_deref() {
                 Some([path, arguments @ ..]) => {
-                    Self { path: path.clone(), arguments: arguments.to_vec() }
+                    Self { path: absolute(path), arguments: arguments.to_vec() }
                 }
                 _ => named(command),
             },
@@ -44,6 +44,12 @@ impl Program {
         let words = std::iter::once(&self.path).chain(&self.arguments);
         words.map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Calls are made from other folders. A bare name stays one, to be looked up on `PATH`.
+fn absolute(program: &str) -> String {
+    let path = std::path::absolute(program).ok().filter(|_| program.contains('/'));
+    path.map_or_else(|| program.to_owned(), |path| path.to_string_lossy().into_owned())
 }
 
 /// One word for a POSIX shell. No argument can hold a NUL, so any is dropped.

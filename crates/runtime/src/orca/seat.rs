@@ -8,7 +8,7 @@ use model::{Event, Run, Seat, TerminalId};
 use super::{Session, calls::Authority, cli::Call, mailbox, refresh, session::Duty};
 use crate::{Result, clock::Backoff, coordinator::Draft};
 
-pub(super) const TITLE: &str = "orca-dag coordinator";
+pub const COORDINATOR_TITLE: &str = "orca-dag coordinator";
 
 #[derive(Clone, PartialEq)]
 struct Standing {
@@ -88,7 +88,7 @@ async fn take(session: &Session, standing: &Standing) -> Result<()> {
     let terminal = match standing.terminal.clone() {
         Some(terminal) if orca.is_open(&terminal).await? => terminal,
         _ => {
-            let terminal = orca.open_terminal(&standing.workspace, TITLE, None).await?;
+            let terminal = orca.open_terminal(&standing.workspace, COORDINATOR_TITLE, None).await?;
             let opened = Event::Terminal(Some(terminal.clone()));
             session.run.record(|draft| draft.emit(opened)).await;
             terminal

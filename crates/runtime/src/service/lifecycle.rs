@@ -1,11 +1,16 @@
 //! Whether the server may leave, and leaving.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
-use model::{Command, Event, Run, RunId};
+use model::{Command, Event, Run, RunId, TerminalId};
 
 use super::Service;
-use crate::{Result, coordinator::Coordinator, store::Durability};
+use crate::{
+    Result,
+    coordinator::Coordinator,
+    folders,
+    store::{Durability, Store},
+};
 
 /// Longer than a process gets to end, shorter than a person waits after Ctrl-C.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -73,4 +78,24 @@ fn wind_down(coordinator: &mut Coordinator) -> Result<Vec<RunId>> {
         stopping.extend(stops.then_some(id));
     }
     Ok(stopping)
+}
+
+/// The Orca terminals that the store under `home` has as ours and open. Needs no server.
+pub fn open_terminals(home: &Path) -> Result<Vec<TerminalId>> {
+    let (path, mut terminals) = (folders::database(home), Vec::new());
+    if !path.exists() {
+        return Ok(terminals);
+    }
+    let store = Store::open(&path)?;
+    for id in store.needing_attention()? {
+        let Some((_, run)) = store.load(&id)? else { continue };
+        let attempts =
+            run.live_attempts().chain(run.unreleased()).filter(|(_, attempt)| !attempt.foreign);
+        terminals.extend(
+            attempts
+                .filter_map(|(_, attempt)| attempt.orca_worker()?.terminal.clone())
+                .chain(run.terminal.clone()),
+        );
+    }
+    Ok(terminals)
 }

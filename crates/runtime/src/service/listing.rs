@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    path::Path,
     sync::{Arc, Mutex, PoisonError, Weak},
     time::Duration,
 };
@@ -10,8 +11,11 @@ use model::{Counts, Engine, RunId, RunState, RunSummary};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Service;
-use crate::{Result, config, orca::wire::RunRow};
+use super::{Service, workspaces::canonical};
+use crate::{
+    Result, config,
+    orca::{self, OrcaError, wire::RunRow},
+};
 
 /// Many people have Orca installed and not running.
 const WHILE_DOWN: Duration = Duration::from_secs(15);
@@ -48,15 +52,20 @@ impl Service {
 
     /// Reads Orca's list now. It is empty, not an error, when there is no Orca to ask.
     pub async fn read_orca_runs(&self) -> Result<Vec<RunRow>> {
-        match self.try_orca_runs().await {
-            Err(error) if matches!(error.code(), "orca_missing" | "orca_not_running") => {
-                Ok(Vec::new())
-            }
-            rows => rows,
-        }
+        Ok(orca::or_none(self.try_orca_runs().await)?)
     }
 
-    async fn try_orca_runs(&self) -> Result<Vec<RunRow>> {
+    /// The Runs of `workspace` or else of the first, with those that belong to no project.
+    pub async fn runs_of(&self, workspace: Option<&str>) -> Result<Vec<RunSummary>> {
+        let workspace =
+            workspace.map_or(Ok(self.first_workspace()), |path| canonical(Path::new(path)))?;
+        let belongs = |own: &Path| own == workspace || self.workspaces.is_scratch(own);
+        let mut runs = self.runs().await?;
+        runs.retain(|run| run.workspace.as_ref().is_none_or(|own| belongs(Path::new(own))));
+        Ok(runs)
+    }
+
+    async fn try_orca_runs(&self) -> Result<Vec<RunRow>, OrcaError> {
         let rows = self.orca().runs().await?;
         self.orca_runs
             .rows
@@ -74,11 +83,9 @@ impl Service {
         }
         let configured = config::load(&workspace).ok().and_then(|config| config.run_id);
         let rank = |run: &&RunSummary| {
-            let active =
-                matches!(run.state, RunState::Running | RunState::Waiting | RunState::Paused);
             let elsewhere =
                 run.workspace.as_deref().is_some_and(|own| Some(own) != workspace.to_str());
-            (!active, elsewhere, configured.as_deref() != Some(run.id.as_str()))
+            (!run.state.is_active(), elsewhere, configured.as_deref() != Some(run.id.as_str()))
         };
         runs.iter().min_by_key(rank).map(|run| run.id.clone())
     }

@@ -19,6 +19,7 @@ pub use self::{
     apply::{Applied, choose_engine, obstacles},
     execute::Caller,
     follow::Follower,
+    lifecycle::open_terminals,
 };
 use self::{listing::OrcaRuns, workspaces::Workspaces};
 use crate::{
@@ -46,7 +47,7 @@ impl Service {
     pub fn start(home: &Path, workspace: &Path) -> Result<Self> {
         let environment = Environment::of_this_process();
         let orca = Orca::new(&environment);
-        let workspaces = Arc::new(Workspaces::new(workspace, environment)?);
+        let workspaces = Arc::new(Workspaces::new(workspace, environment, home)?);
         Ok(Self {
             world: Coordinator::start(home.to_owned(), orca)?,
             workspaces,

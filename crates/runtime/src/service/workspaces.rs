@@ -6,26 +6,41 @@ use std::{
 use model::{Event, Problem, Run};
 
 use super::Service;
-use crate::{Environment, Error, Result, config};
+use crate::{Environment, Error, Result, config, scratch_folder};
 
-/// The open project folders, first first, each with the environment of the command that opened it.
-pub(super) struct Workspaces(Mutex<Vec<(PathBuf, Environment)>>);
+pub(super) struct Workspaces {
+    /// The project folders, first first, each with the environment of the command that opened it.
+    open: Mutex<Vec<(PathBuf, Environment)>>,
+    scratch: PathBuf,
+}
 
 impl Workspaces {
-    pub fn new(first: &Path, environment: Environment) -> Result<Self> {
-        Ok(Self(Mutex::new(vec![(canonical(first)?, environment)])))
+    pub fn new(first: &Path, environment: Environment, home: &Path) -> Result<Self> {
+        Ok(Self {
+            open: Mutex::new(vec![(canonical(first)?, environment)]),
+            scratch: scratch_folder(&canonical(home)?),
+        })
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<(PathBuf, Environment)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        path.starts_with(&self.scratch)
     }
 
     pub fn first(&self) -> PathBuf {
         self.all()[0].0.clone()
     }
 
+    /// Where a Run that is not pinned could go.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.all().iter().map(|(path, _)| path.clone()).collect()
+        self.all()
+            .iter()
+            .map(|(path, _)| path.clone())
+            .filter(|path| !self.is_scratch(path))
+            .collect()
     }
 
     pub fn environment(&self, workspace: &Path) -> Option<Environment> {
@@ -57,7 +72,7 @@ impl Workspaces {
     }
 }
 
-fn canonical(path: &Path) -> Result<PathBuf> {
+pub(super) fn canonical(path: &Path) -> Result<PathBuf> {
     let folder = path.canonicalize().ok().filter(|path| path.is_dir() && path.to_str().is_some());
     folder.ok_or_else(|| {
         Problem::new(

@@ -1,0 +1,114 @@
+//! `pause`, `stop`, `retry`, `skip`, `inbox`, `answer` and `shutdown`.
+
+use anyhow::Result;
+use clap::Args;
+use model::{Command, InboxItem, Mode, RunId, TaskId};
+use serde_json::json;
+
+use super::{Context, OfTask, bad_usage, prompt, run::confirm_seat, status};
+use crate::{
+    client::{Client, encode},
+    http::wire::{self, Dag, Done, Shutdown},
+    launch,
+};
+
+#[derive(Args)]
+pub struct Reply {
+    /// As `inbox` shows it
+    id: String,
+    /// For a gate: `approved`, `rejected` or one of its options
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Reaches the task together with the answer
+    #[arg(long)]
+    note: Option<String>,
+    /// Take the Run from another Orca terminal without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn for_run(context: &Context, run: Option<RunId>, command: Command) -> Result<()> {
+    let client = context.client()?;
+    let id = run.map_or_else(|| only_active_run(&client), Ok)?;
+    client.execute(&id, command, client.caller())?;
+    report(context, &client, &id)
+}
+
+pub fn for_task(context: &Context, of: &OfTask, command: fn(TaskId) -> Command) -> Result<()> {
+    let client = context.client()?;
+    confirm_seat(context, &client, &of.run, of.yes)?;
+    client.execute(&of.run, command(of.task.as_str().into()), client.caller())?;
+    report(context, &client, &of.run)
+}
+
+fn only_active_run(client: &Client) -> Result<RunId> {
+    let active: Vec<_> = status::runs(client)?
+        .runs
+        .into_iter()
+        .filter(|run| run.state.is_active())
+        .map(|run| run.id)
+        .collect();
+    match &active[..] {
+        [only] => Ok(only.as_str().into()),
+        [] => Err(bad_usage("no Run is active in this workspace")),
+        several => {
+            Err(bad_usage(format!("several Runs are active; name one of: {}", several.join(", "))))
+        }
+    }
+}
+
+fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
+    let run = client.run(id)?;
+    let at_rest = matches!(run.mode, Mode::Idle | Mode::Stopped | Mode::Paused)
+        .then(|| format!("To go on: orca-dag run {id}"));
+    let lines = || {
+        [status::headline(&run)]
+            .into_iter()
+            .chain(run.hold().or(at_rest))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    context.out.result(&Dag::new(&run), lines);
+    Ok(())
+}
+
+pub fn inbox(context: &Context) -> Result<()> {
+    let items: Vec<InboxItem> = context.client()?.get("/api/inbox", &[])?;
+    let entry = |item: &InboxItem| format!("{} {}", item.run_id, prompt::describe(item));
+    context.out.result(&items, || match &items[..] {
+        [] => "Nothing waits for you.".to_owned(),
+        items => items.iter().map(entry).collect::<Vec<_>>().join("\n\n"),
+    });
+    Ok(())
+}
+
+pub fn answer(context: &Context, reply: Reply) -> Result<()> {
+    let client = context.client()?;
+    let items: Vec<InboxItem> = client.get("/api/inbox", &[])?;
+    let run = items.into_iter().find(|item| item.id.as_str() == reply.id).map(|item| item.run_id);
+    if let Some(run) = &run {
+        confirm_seat(context, &client, run, reply.yes)?;
+    }
+    let body = wire::Reply { text: reply.text, note: reply.note, caller: client.caller() };
+    let done: Done = client.post(&format!("/api/inbox/{}", encode(&reply.id)), &body)?;
+    let hold = run.map(|run| client.run(&run)).transpose()?.and_then(|run| run.hold());
+    context.out.result(&done, || {
+        hold.map_or("Answered.".to_owned(), |hold| format!("Answered, but {hold}"))
+    });
+    Ok(())
+}
+
+pub fn shutdown(context: &Context) -> Result<()> {
+    let client = Client::to_running(&context.home, &context.workspace)?;
+    if let Some(client) = &client {
+        end_server(context, client, &Shutdown { only_if_idle: false })?;
+    }
+    let text = if client.is_some() { "The server has stopped." } else { "No server was running." };
+    context.out.result(&json!({ "ok": true, "wasRunning": client.is_some() }), || text.to_owned());
+    Ok(())
+}
+
+pub fn end_server(context: &Context, client: &Client, how: &Shutdown) -> Result<()> {
+    client.post::<Done>("/api/shutdown", how)?;
+    launch::wait_until_gone(&context.home, &client.address)
+}

@@ -1,0 +1,226 @@
+//! Follows a Run at the terminal: progress, gates, Ctrl-C and the summary.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io::{self, IsTerminal},
+    process::ExitCode,
+    sync::mpsc::{self, Sender},
+    thread,
+};
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use model::{
+    Answer, Changed, Channel, Command, InboxItem, ItemId, Outcome, Phase, Run, RunId, RunState,
+    TaskIndex, Update,
+};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{block_on, output::Output, prompt, status};
+use crate::{client::Client, http::wire::Dag};
+
+enum Input {
+    Update(Update),
+    ServerGone,
+    Typed(String),
+    Interrupt,
+}
+
+struct Follower<'a> {
+    out: Output,
+    client: &'a Client,
+    run: Run,
+    bar: ProgressBar,
+    /// Each task's phase and number of attempts when it was last reported.
+    reported: HashMap<TaskIndex, (Phase, usize)>,
+    hold: Option<String>,
+    state: RunState,
+    announced: HashSet<ItemId>,
+    /// What the next typed line answers.
+    asking: Option<InboxItem>,
+    stopping: bool,
+}
+
+pub fn follow(out: Output, client: &Client, id: &RunId) -> Result<ExitCode> {
+    let (sender, inputs) = mpsc::channel();
+    listen_for_interrupts(sender.clone());
+    let run = client.run(id)?;
+    let updates = client.follow(&run)?.map(Input::Update).chain([Input::ServerGone]);
+    forward(updates, sender.clone());
+    if prompt::has_terminal() {
+        forward(std::iter::from_fn(|| io::stdin().lines().next()?.ok().map(Input::Typed)), sender);
+    }
+
+    let bar = ProgressBar::hidden();
+    bar.set_style(ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}")?);
+    let state = run.state();
+    let mut follower = Follower {
+        out,
+        client,
+        run,
+        bar,
+        reported: HashMap::new(),
+        hold: None,
+        state,
+        announced: HashSet::new(),
+        asking: None,
+        stopping: false,
+    };
+    follower.show((0..follower.run.tasks.len()).collect());
+    while follower.run.is_active() {
+        match inputs.recv()? {
+            Input::Update(update) => follower.take(update),
+            Input::Typed(line) => follower.answer(&line),
+            Input::Interrupt if follower.stopping => return Ok(ExitCode::FAILURE),
+            Input::Interrupt => follower.stop(),
+            Input::ServerGone => {
+                bail!("the server has gone, and nothing is lost: `orca-dag run {id}` goes on")
+            }
+        }
+    }
+    follower.bar.finish_and_clear();
+    out.say(status::summary(&follower.run));
+    if out.json {
+        out.print_json(&Dag::new(&follower.run));
+    }
+    Ok(if follower.run.state() == RunState::Completed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn forward(mut inputs: impl Iterator<Item = Input> + Send + 'static, sender: Sender<Input>) {
+    thread::spawn(move || inputs.try_for_each(|input| sender.send(input)).ok());
+}
+
+fn listen_for_interrupts(sender: Sender<Input>) {
+    thread::spawn(move || {
+        block_on(async {
+            let Ok(mut interrupts) = signal(SignalKind::interrupt()) else { return };
+            while interrupts.recv().await.is_some() && sender.send(Input::Interrupt).is_ok() {}
+        });
+    });
+}
+
+impl Follower<'_> {
+    fn say(&self, text: impl AsRef<str>) {
+        self.bar.suspend(|| self.out.say(text));
+    }
+
+    fn take(&mut self, update: Update) {
+        let Update::Events(events) = update else { return };
+        let mut touched = Vec::new();
+        for event in &events {
+            match self.run.apply(event) {
+                Changed::Tasks(tasks) => touched.extend(tasks),
+                Changed::Shape => touched.clear(),
+                Changed::Run => {}
+            }
+        }
+        self.show(touched);
+    }
+
+    fn show(&mut self, touched: Vec<TaskIndex>) {
+        let mut lines: Vec<_> = touched.into_iter().filter_map(|task| self.news_of(task)).collect();
+        let (hold, state) = (self.run.hold(), self.run.state());
+        if std::mem::replace(&mut self.hold, hold.clone()) != hold {
+            lines.extend(hold.map(|hold| format!("! {hold}")));
+        }
+        if std::mem::replace(&mut self.state, state) != state && state == RunState::Paused {
+            lines.push(format!("! paused; `orca-dag run {}` goes on", self.run.id()));
+        }
+        lines.extend(self.questions());
+        if !lines.is_empty() {
+            self.say(lines.join("\n"));
+        }
+        if self.asking.is_some() {
+            // A bar that redraws would wipe what the person is typing.
+            self.bar.set_draw_target(ProgressDrawTarget::hidden());
+        } else if io::stderr().is_terminal() {
+            let running: Vec<_> =
+                self.run.in_phase(Phase::Working).map(|task| self.run.short_label(task)).collect();
+            if self.bar.is_hidden() {
+                self.bar.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            self.bar.set_length(self.run.tasks.len() as u64);
+            self.bar.set_position(self.run.counts().completed as u64);
+            self.bar
+                .set_message(runtime::plain_text(running.join(", ").as_bytes()).replace('\n', " "));
+        }
+    }
+
+    fn news_of(&mut self, index: TaskIndex) -> Option<String> {
+        let (task, phase) = (self.run.task(index), self.run.phase(index));
+        let now = (phase, task.attempts.len());
+        if self.reported.insert(index, now) == Some(now) {
+            return None;
+        }
+        let name = self.run.short_label(index);
+        let reason = || self.run.reason(index);
+        match (
+            phase,
+            task.attempts
+                .iter()
+                .rev()
+                .nth(1)
+                .and_then(|before| before.ending.as_ref())
+                .map(|end| &end.outcome),
+        ) {
+            (Phase::Working, Some(Outcome::Failed { why, .. })) => {
+                Some(format!("> {name}, attempt {} (the last one {why})", now.1))
+            }
+            (Phase::Working, _) => Some(format!("> {name}")),
+            (Phase::Completed, _) => Some(format!(
+                "+ {name}  {}",
+                reason().or_else(|| status::duration(task)).unwrap_or_default()
+            )),
+            (Phase::Failed, _) => Some(format!("x {name}  {}", reason().unwrap_or_default())),
+            _ => None,
+        }
+    }
+
+    fn questions(&mut self) -> Vec<String> {
+        let inbox = if self.run.is_active() && self.run.waiting_on_people() > 0 {
+            self.run.inbox()
+        } else {
+            Vec::new()
+        };
+        if !prompt::has_terminal() {
+            return inbox
+                .iter()
+                .filter(|item| self.announced.insert(item.id.clone()))
+                .map(prompt::describe)
+                .collect();
+        }
+        let mut lines = Vec::new();
+        if let Some(item) =
+            self.asking.take_if(|asked| inbox.iter().all(|item| item.id != asked.id))
+        {
+            lines.push(format!("  {} no longer waits for an answer", item.task_label));
+        }
+        // Answering a Run that another terminal has taken would take it back unasked.
+        if self.asking.is_none() && !self.run.would_take_seat() {
+            self.asking = inbox.into_iter().find(|item| self.announced.insert(item.id.clone()));
+            lines.extend(self.asking.as_ref().map(prompt::ask));
+        }
+        lines
+    }
+
+    fn answer(&mut self, line: &str) {
+        let Some(item) = self.asking.as_ref().filter(|_| !line.trim().is_empty()) else { return };
+        let (text, note) = prompt::read(item, line);
+        let answer = Command::Answer(item.id.clone(), Answer { text, note, by: Channel::Terminal });
+        match self.client.execute(self.run.id(), answer, self.client.caller()) {
+            Ok(()) => self.asking = None,
+            Err(error) => self.say(format!("{error}")),
+        }
+    }
+
+    fn stop(&mut self) {
+        (self.stopping, self.asking) = (true, None);
+        self.say("\nStopping. Ctrl-C again leaves without waiting.");
+        let (client, id) = (self.client.clone(), self.run.id().clone());
+        thread::spawn(move || client.execute(&id, Command::Stop, client.caller()).ok());
+    }
+}

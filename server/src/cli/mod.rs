@@ -1,0 +1,196 @@
+//! The command line: its words, and its exit codes.
+
+mod control;
+mod demo;
+mod doctor;
+mod follow;
+mod logs;
+mod open;
+mod output;
+mod plans;
+mod prompt;
+mod run;
+mod status;
+mod uninstall;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context as _, Result};
+use axum::http::StatusCode;
+use clap::{Args, Parser, Subcommand};
+use model::{Command, RunId};
+
+use self::output::Output;
+use crate::{client::Client, home::Home, http::Failure, launch, serve, setting};
+
+const ENVIRONMENT: &str = "\
+Environment:
+  PORT               The port to serve on (8787)
+  NO_OPEN=1          Print the link without opening it
+  WORKSPACE_DIR      The project folder (the current one)
+  ORCA_DAG_HOME      Where Runs, logs and the token are kept
+  ORCA_DAG_TOKEN     Replaces the generated token
+  ORCA_DAG_NO_SKILL  Same as --no-skill
+  ORCA_DAG_SILENCE   How long an Orca worker may be silent before it is flagged (10m)
+  ORCA_CLI_COMMAND   Orca's program
+  ORCA_WORKTREE      The Orca worktree for our terminals (active)
+
+Exit codes: 0 success, 1 the Run failed or was stopped, 2 bad usage or a bad plan.";
+
+/// See a plan as a live graph, and run it in parallel.
+///
+/// Without a command: installs the skill, serves this workspace and opens the page.
+#[derive(Parser)]
+#[command(version, after_help = ENVIRONMENT)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Option<Verb>,
+    /// Print JSON on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    /// Leave the agents' skill folders alone
+    #[arg(long)]
+    no_skill: bool,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Run a small plan of shell commands; needs no agent, account or Orca
+    Demo {
+        /// Return once it has started
+        #[arg(long)]
+        detach: bool,
+    },
+    /// Report every problem of a plan file, storing nothing
+    Check { plan: PathBuf },
+    /// Make a Run of a plan file, without starting it
+    Apply { plan: PathBuf },
+    /// Run a plan file, or start or continue a Run
+    Run(run::Options),
+    /// Show one Run, or list them all
+    Status { run: Option<RunId> },
+    /// Print the output of a Run's tasks
+    Logs(logs::Options),
+    /// Let running tasks finish and start no more
+    Pause { run: Option<RunId> },
+    /// End the running tasks; `run RUN` starts them again
+    Stop { run: Option<RunId> },
+    /// Give a failed, refused or stuck task another go
+    Retry(OfTask),
+    /// Let a task's dependents go on without its work
+    Skip(OfTask),
+    /// List all that waits for a person
+    Inbox,
+    /// Answer a gate, or a worker's question
+    Answer(control::Reply),
+    /// Open the page, signed in
+    Open { run: Option<RunId> },
+    /// Print the JSON Schema of a plan file
+    Schema,
+    /// Say what is wrong with Orca, the workspace or the harnesses
+    Doctor,
+    /// Remove the skill, and close terminals that a crash left in Orca
+    Uninstall(uninstall::Options),
+    /// Stop what is running and end the server
+    Shutdown,
+    #[command(hide = true)]
+    ServeInBackground { workspace: PathBuf },
+    #[command(hide = true)]
+    LaunchServer { workspace: PathBuf },
+}
+
+#[derive(Args)]
+struct OfTask {
+    run: RunId,
+    task: String,
+    /// Take the Run from another Orca terminal without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+/// What every command starts from.
+struct Context {
+    home: Home,
+    workspace: PathBuf,
+    out: Output,
+}
+
+impl Context {
+    fn client(&self) -> Result<Client> {
+        Client::connect(&self.home, &self.workspace)
+    }
+}
+
+/// For the few things that a command asks of Orca or a shell by itself.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .expect("the system allows a runtime")
+        .block_on(future)
+}
+
+fn bad_usage(message: impl Into<String>) -> anyhow::Error {
+    Failure::bad_request("bad_usage", message).into()
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let out = Output { json: cli.json };
+    dispatch(cli, out).unwrap_or_else(|error| {
+        let failure = error.downcast::<Failure>().unwrap_or_else(|other| {
+            match other.downcast::<runtime::Error>() {
+                Ok(error) => error.into(),
+                Err(other) => {
+                    Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "failed", format!("{other:#}"))
+                }
+            }
+        });
+        out.failure(&failure);
+        ExitCode::from(if failure.status.is_client_error() { 2 } else { 1 })
+    })
+}
+
+fn workspace() -> Result<PathBuf> {
+    let Some(named) = setting("WORKSPACE_DIR") else {
+        return std::env::current_dir().context("the current folder is gone");
+    };
+    let folder = std::fs::canonicalize(&named).ok().filter(|path| path.is_dir());
+    folder.ok_or_else(|| bad_usage(format!("WORKSPACE_DIR is not a folder: {named}")))
+}
+
+fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
+    let context = &Context { home: Home::find()?, workspace: workspace()?, out };
+    match cli.verb {
+        Some(Verb::Demo { detach }) => return demo::demo(context, detach),
+        Some(Verb::Run(options)) => return run::run(context, &options),
+        Some(Verb::Doctor) => return Ok(doctor::doctor(context)),
+        None => open::serve_here(context, cli.no_skill)?,
+        Some(Verb::Check { plan }) => plans::check(context, &plan)?,
+        Some(Verb::Apply { plan }) => plans::apply(context, &plan)?,
+        Some(Verb::Status { run: Some(run) }) => status::one(context, &run)?,
+        Some(Verb::Status { run: None }) => status::all(context)?,
+        Some(Verb::Logs(options)) => logs::logs(context, &options)?,
+        Some(Verb::Pause { run }) => control::for_run(context, run, Command::Pause)?,
+        Some(Verb::Stop { run }) => control::for_run(context, run, Command::Stop)?,
+        Some(Verb::Retry(of)) => control::for_task(context, &of, Command::Retry)?,
+        Some(Verb::Skip(of)) => control::for_task(context, &of, Command::Skip)?,
+        Some(Verb::Inbox) => control::inbox(context)?,
+        Some(Verb::Answer(reply)) => control::answer(context, reply)?,
+        Some(Verb::Open { run }) => open::open(context, run.as_ref())?,
+        Some(Verb::Schema) => out.print_json(&plan::schema()),
+        Some(Verb::Uninstall(options)) => uninstall::uninstall(context, &options)?,
+        Some(Verb::Shutdown) => control::shutdown(context)?,
+        Some(Verb::LaunchServer { workspace }) => {
+            drop(launch::detached(&context.home, &workspace)?)
+        }
+        Some(Verb::ServeInBackground { workspace }) => {
+            // A session of its own, so that closing the client's terminal does not end it.
+            rustix::process::setsid().ok();
+            if let Some(lock) = context.home.lock()? {
+                serve::serve(&context.home, lock, &workspace, serve::Role::Background, |_| ())?;
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

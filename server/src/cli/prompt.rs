@@ -1,0 +1,61 @@
+//! Asking the person at the terminal.
+
+use std::io::{self, IsTerminal};
+
+use model::{InboxItem, ItemKind};
+
+use super::output::{Output, indented};
+
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub fn agrees(out: Output, question: &str) -> bool {
+    out.write(&format!("{question} [y/N] "));
+    io::stdin()
+        .lines()
+        .next()
+        .and_then(Result::ok)
+        .is_some_and(|line| matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// An item for somebody who will answer with `orca-dag answer`.
+pub fn describe(item: &InboxItem) -> String {
+    let options: Vec<_> = item.options.iter().map(|option| option.label.as_str()).collect();
+    let offered =
+        if options.is_empty() { String::new() } else { format!("   ({})", options.join(" | ")) };
+    format!("{}\n    orca-dag answer {} TEXT{offered}", heading(item), item.id)
+}
+
+/// An item for somebody who will type the answer now.
+pub fn ask(item: &InboxItem) -> String {
+    let numbered = item
+        .options
+        .iter()
+        .zip(1..)
+        .map(|(option, number)| format!("\n    [{number}] {}", option.label));
+    let how = match item.kind {
+        ItemKind::Gate => "Type a number, and after it a note if you like",
+        kind if kind.takes_text() && item.options.is_empty() => "Type your answer",
+        kind if kind.takes_text() => "Type a number, or your own answer",
+        _ => "Type a number",
+    };
+    format!("{}{}\n{how}:", heading(item), numbered.collect::<String>())
+}
+
+fn heading(item: &InboxItem) -> String {
+    format!("? {} ({})\n{}", item.task_label, item.kind.as_str(), indented(&item.question))
+}
+
+/// The answer and the note in a typed line.
+pub fn read(item: &InboxItem, line: &str) -> (String, Option<String>) {
+    let line = line.trim();
+    let (first, rest) =
+        line.split_once(' ').filter(|_| item.kind == ItemKind::Gate).unwrap_or((line, ""));
+    match first.parse::<usize>().ok().and_then(|number| item.options.get(number.checked_sub(1)?)) {
+        Some(option) => {
+            (option.label.clone(), Some(rest.trim().to_owned()).filter(|note| !note.is_empty()))
+        }
+        None => (line.to_owned(), None),
+    }
+}

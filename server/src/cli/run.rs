@@ -1,0 +1,109 @@
+//! `run`.
+
+use std::{path::Path, process::ExitCode};
+
+use anyhow::Result;
+use clap::Args;
+use model::{Choice, Command, Preview, RunId};
+use runtime::Caller;
+use serde_json::json;
+
+use super::{Context, bad_usage, follow, output::indented, plans::PlanFile, prompt};
+use crate::client::{Client, run_path};
+
+#[derive(Args)]
+pub struct Options {
+    /// A plan file, or a Run's id
+    #[arg(value_name = "PLAN|RUN")]
+    what: String,
+    /// Return once it has started
+    #[arg(long)]
+    detach: bool,
+    /// How many tasks run at once; also changes a Run that is running
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(model::limits::WORKERS)))]
+    max_parallel: Option<u32>,
+    /// The harness for agent tasks that name none
+    #[arg(long)]
+    harness: Option<String>,
+    /// Take the Run from another Orca terminal without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
+    let path = Path::new(&options.what);
+    let file = (path.exists() || !options.what.starts_with("run_"))
+        .then(|| PlanFile::read(path))
+        .transpose()?;
+    let client = context.client()?;
+    let harness = options.harness.as_deref().map(|harness| Choice::DefaultHarness(harness.into()));
+    let choices =
+        options.max_parallel.map(Choice::MaxParallel).into_iter().chain(harness).collect();
+    let caller = Caller { choices, ..client.caller() };
+    let id = match file {
+        Some(file) => file.send(&client, true, caller)?.run_id,
+        None => {
+            let id = RunId::from(options.what.as_str());
+            confirm_start(context, &client, &id, options.yes)?;
+            client.execute(&id, Command::Start, caller)?;
+            id
+        }
+    };
+    attend(context, &client, &id, &client.link(&id), options.detach)
+}
+
+/// Prints the link of a Run that has started, and follows it to its end unless `detach`.
+pub fn attend(
+    context: &Context,
+    client: &Client,
+    id: &RunId,
+    link: &str,
+    detach: bool,
+) -> Result<ExitCode> {
+    let announcement = || format!("runId: {id}\n{link}");
+    if detach {
+        context.out.result(&json!({ "runId": id, "url": client.link(id) }), announcement);
+        return Ok(ExitCode::SUCCESS);
+    }
+    context.out.say(announcement());
+    follow::follow(context.out, client, id)
+}
+
+fn confirm_start(context: &Context, client: &Client, id: &RunId, yes: bool) -> Result<()> {
+    let run = client.run(id)?;
+    if !run.would_take_seat() {
+        return Ok(());
+    }
+    let preview: Preview = client.get(&run_path(id, "/preview"), &[])?;
+    let workspace =
+        run.workspace.clone().unwrap_or_else(|| context.workspace.display().to_string());
+    context.out.say(format!("This runs in {workspace}. Orca starts its agents without approvals."));
+    for used in &preview.commands {
+        context.out.say(format!("{} runs:\n{}", used.tasks.join(", "), indented(&used.command)));
+    }
+    if preview.takes_from.is_none() && run.workspace.is_some() {
+        return Ok(());
+    }
+    confirm_taking(context, &preview, yes)
+}
+
+/// For a command that makes us the Run's coordinator in Orca for a moment.
+pub fn confirm_seat(context: &Context, client: &Client, id: &RunId, yes: bool) -> Result<()> {
+    if !client.run(id)?.would_take_seat() {
+        return Ok(());
+    }
+    let preview: Preview = client.get(&run_path(id, "/preview"), &[])?;
+    if preview.takes_from.is_some() { confirm_taking(context, &preview, yes) } else { Ok(()) }
+}
+
+/// A script cannot be asked, and has named the Run itself.
+fn confirm_taking(context: &Context, preview: &Preview, yes: bool) -> Result<()> {
+    if let Some(terminal) = &preview.takes_from {
+        context.out.say(format!("This takes the Run from the Orca terminal {terminal}, which can take it back with `orchestration run-use`."));
+    }
+    if yes || !prompt::has_terminal() || prompt::agrees(context.out, "Go ahead?") {
+        Ok(())
+    } else {
+        Err(bad_usage("nothing was changed"))
+    }
+}

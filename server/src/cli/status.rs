@@ -1,0 +1,103 @@
+//! `status`, and the summary that `run` ends with.
+
+use anyhow::Result;
+use model::{Counts, Phase, Run, RunId, RunState, Status, Task};
+use runtime::{clock, orca::quote};
+
+use super::{
+    Context,
+    output::{indented, table},
+    prompt,
+};
+use crate::http::wire::{Dag, RunList};
+
+const FAILED_LINES: usize = 20;
+
+pub fn one(context: &Context, id: &RunId) -> Result<()> {
+    let client = context.client()?;
+    let run = client.run(id)?;
+    context.out.result(&Dag::new(&run), || {
+        let row = |(index, task): (usize, &Task)| {
+            [
+                run.status(index).to_string(),
+                run.short_label(index).to_owned(),
+                duration(task).unwrap_or_default(),
+                run.reason(index).unwrap_or_default(),
+            ]
+        };
+        let heading = format!("{}\n{}\n{}", run.info.objective, headline(&run), client.link(id));
+        let tasks = table(&run.tasks.iter().enumerate().map(row).collect::<Vec<_>>());
+        let waiting = run.inbox().iter().map(prompt::describe).collect::<Vec<_>>();
+        [heading]
+            .into_iter()
+            .chain(run.hold())
+            .chain([tasks])
+            .chain(waiting)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    });
+    Ok(())
+}
+
+pub fn all(context: &Context) -> Result<()> {
+    let list = runs(&context.client()?)?;
+    let row = |run: &crate::http::wire::RunRow| {
+        let done = if run.counts.total() > 0 {
+            format!("{}/{}", run.counts.completed, run.counts.total())
+        } else {
+            String::new()
+        };
+        [run.id.clone(), run.state.to_string(), run.engine.to_string(), done, run.objective.clone()]
+    };
+    context.out.result(&list, || match &list.runs[..] {
+        [] => "No Runs in this workspace yet. `orca-dag run PLAN` makes one, and `orca-dag demo` shows how.".to_owned(),
+        runs => table(&runs.iter().map(row).collect::<Vec<_>>()),
+    });
+    Ok(())
+}
+
+/// The workspace's Runs, newest first.
+pub fn runs(client: &crate::client::Client) -> Result<RunList> {
+    client.get("/api/runs", &[("workspace", &client.workspace.to_string_lossy())])
+}
+
+pub fn duration(task: &Task) -> Option<String> {
+    task.attempts.last().map(|attempt| attempt.duration(clock::now()).to_string())
+}
+
+pub fn headline(run: &Run) -> String {
+    let took = run
+        .finished_at
+        .zip(run.started_at)
+        .map(|(end, start)| format!(" after {}", end.since(start)))
+        .unwrap_or_default();
+    format!("{} {}{took}: {}", run.id(), run.state(), counts(&run.counts()))
+}
+
+fn counts(counts: &Counts) -> String {
+    let present = Status::ALL.iter().filter(|&&status| counts.of(status) > 0);
+    let parts: Vec<_> = present.map(|&status| format!("{} {status}", counts.of(status))).collect();
+    if parts.is_empty() { "no tasks".to_owned() } else { parts.join(", ") }
+}
+
+/// How the Run ended, with the last output of whatever failed and what to do next.
+pub fn summary(run: &Run) -> String {
+    let id = run.id();
+    let failure = |task| {
+        let lines: Vec<_> = run.task(task).result().unwrap_or_default().lines().collect();
+        let output = indented(&lines[lines.len().saturating_sub(FAILED_LINES)..].join("\n"));
+        format!("{}: {}\n{output}", run.short_label(task), run.reason(task).unwrap_or_default())
+            .trim_end()
+            .to_owned()
+    };
+    let next = match (run.state(), run.in_phase(Phase::Failed).next()) {
+        (RunState::Stopped, _) => Some(format!("To go on: orca-dag run {id}")),
+        (_, Some(task)) => Some(format!(
+            "To go on: orca-dag retry {id} {0}, or orca-dag skip {id} {0}",
+            quote(run.name(task))
+        )),
+        _ => None,
+    };
+    let parts = run.in_phase(Phase::Failed).map(failure).chain([headline(run)]).chain(next);
+    format!("\n{}", parts.collect::<Vec<_>>().join("\n\n"))
+}

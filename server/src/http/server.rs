@@ -1,0 +1,86 @@
+//! What all routes share, and the routes about the server itself.
+
+use std::{path::Path, sync::Arc, time::Instant};
+
+use axum::{Json, extract::State, http::StatusCode};
+use runtime::{Environment, Service};
+use tokio::sync::{Notify, watch};
+
+use super::{
+    Failure,
+    failure::{Answered, Body},
+    wire::{Done, OpenWorkspace, Shutdown},
+};
+
+#[derive(Clone)]
+pub struct Server {
+    pub service: Service,
+    leave: Arc<Notify>,
+    /// Its value is the time of the last request, and each open stream holds a receiver.
+    visits: watch::Sender<Instant>,
+}
+
+impl Server {
+    pub fn new(service: Service) -> Self {
+        Self { service, leave: Arc::default(), visits: watch::Sender::new(Instant::now()) }
+    }
+
+    pub async fn asked_to_leave(&self) {
+        self.leave.notified().await;
+    }
+
+    pub(super) fn note_request(&self) {
+        self.visits.send_replace(Instant::now());
+    }
+
+    pub fn last_request(&self) -> Instant {
+        *self.visits.borrow()
+    }
+
+    /// The server counts as watched while this is kept.
+    pub(super) fn visit(&self) -> impl Sized + Send + use<> {
+        self.visits.subscribe()
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.visits.receiver_count() > 0
+    }
+
+    /// A Run is active, or something waits in the inbox.
+    pub async fn has_work(&self) -> bool {
+        self.has_active_runs().await
+            || !self.service.inbox().await.is_ok_and(|items| items.is_empty())
+    }
+
+    async fn has_active_runs(&self) -> bool {
+        !self.service.active_runs().await.is_ok_and(|runs| runs.is_empty())
+    }
+}
+
+/// Opens a workspace, and lets its Runs go on that lost their environment in a restart.
+#[utoipa::path(post, path = "/api/workspaces", request_body = OpenWorkspace, responses((status = OK, body = Done), (status = "default", body = Failure)))]
+pub async fn open_workspace(
+    State(server): State<Server>,
+    Body(open): Body<OpenWorkspace>,
+) -> Answered<Done> {
+    let environment = open.environment.unwrap_or_else(Environment::of_this_process);
+    server.service.open_workspace(Path::new(&open.path), environment).await?;
+    Ok(Json(Done::OK))
+}
+
+/// Stops what is running, cleans up and ends the server.
+#[utoipa::path(post, path = "/api/shutdown", request_body = Shutdown, responses((status = OK, body = Done), (status = "default", body = Failure)))]
+pub async fn shutdown(
+    State(server): State<Server>,
+    Body(shutdown): Body<Shutdown>,
+) -> Answered<Done> {
+    if shutdown.only_if_idle && server.has_active_runs().await {
+        return Err(Failure::new(
+            StatusCode::CONFLICT,
+            "run_active",
+            "a Run is active; `orca-dag stop` or `orca-dag shutdown` ends it",
+        ));
+    }
+    server.leave.notify_one();
+    Ok(Json(Done::OK))
+}

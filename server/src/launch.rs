@@ -1,0 +1,146 @@
+//! Starts a server in the background for a client that finds none.
+
+use std::{
+    fs::{self, File},
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use runtime::{
+    Environment,
+    orca::{IDENTITY_VARIABLES, Orca, Program, quote},
+};
+
+use crate::{
+    cli::block_on,
+    home::{Address, Home},
+    setting,
+};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(2);
+/// What a server reads from its environment.
+const SETTINGS: [&str; 7] = [
+    "PORT",
+    "ORCA_DAG_TOKEN",
+    "ORCA_DAG_SILENCE",
+    "ORCA_WORKTREE",
+    "ORCA_USER_DATA_PATH",
+    "XDG_CONFIG_HOME",
+    "PATH",
+];
+
+/// Orca lets no process that descends from one of its agents coordinate through another terminal.
+pub fn is_under_orca_agent() -> bool {
+    setting("ORCA_AGENT_LAUNCH_TOKEN").is_some()
+}
+
+pub fn start(home: &Home, workspace: &Path) -> Result<Address> {
+    home.create()?;
+    let through_orca =
+        is_under_orca_agent().then(|| in_plain_terminal(home, workspace)).transpose()?;
+    through_orca.flatten().map_or_else(|| detached(home, workspace), Ok)
+}
+
+pub fn detached(home: &Home, workspace: &Path) -> Result<Address> {
+    let path = home.log_file();
+    let log = File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(&path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let logged_before = log.metadata()?.len() as usize;
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .arg("serve-in-background")
+        .arg(workspace)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(log);
+    for name in Environment::PER_TASK {
+        command.env_remove(name);
+    }
+    // It outlives the plain Orca terminal that it is started from, so it is not in that terminal.
+    if setting(IDENTITY_VARIABLES[0]).is_some() && !is_under_orca_agent() {
+        command.env("ORCA_CLI_COMMAND", orca_command());
+        for name in IDENTITY_VARIABLES {
+            command.env_remove(name);
+        }
+    }
+    wait_for_server(home, Some(command.spawn().context("cannot start the server")?)).map_err(
+        |error| {
+            let logged = fs::read(&path).unwrap_or_default();
+            let said = runtime::plain_text(logged.get(logged_before..).unwrap_or_default());
+            if said.trim().is_empty() {
+                error
+            } else {
+                anyhow::anyhow!("{error}: {}", said.trim().trim_start_matches("error: "))
+            }
+        },
+    )
+}
+
+fn orca_command() -> String {
+    Program::choose(&Environment::of_this_process()).command_line()
+}
+
+/// `None` when Orca opens no terminal here, which leaves the local engine.
+fn in_plain_terminal(home: &Home, workspace: &Path) -> Result<Option<Address>> {
+    let ours = [
+        ("ORCA_DAG_HOME", home.path().to_string_lossy().into_owned()),
+        ("ORCA_CLI_COMMAND", orca_command()),
+    ];
+    let settings = SETTINGS.into_iter().filter_map(|name| Some((name, setting(name)?))).chain(ours);
+    let exports: String =
+        settings.map(|(name, value)| format!("export {name}={}\n", quote(&value))).collect();
+    let [program, folder] =
+        [&std::env::current_exe()?, workspace].map(|path| quote(&path.to_string_lossy()));
+    // A file keeps the token off the terminal's screen and out of its history.
+    let script = home.write_private(
+        &format!("launch-{}.sh", std::process::id()),
+        &format!("{exports}exec {program} launch-server {folder}\n"),
+    )?;
+
+    let orca = Orca::new(&Environment::of_this_process());
+    let command = format!("sh {}", quote(&script.to_string_lossy()));
+    let started = block_on(async {
+        let terminal =
+            orca.open_terminal(workspace, "orca-dag server", Some(&command)).await.ok()?;
+        let address = wait_for_server(home, None);
+        orca.close_terminal(&terminal, None).await.ok();
+        Some(address)
+    });
+    fs::remove_file(script)?;
+    started.transpose()
+}
+
+pub fn wait_for_server(home: &Home, mut child: Option<Child>) -> Result<Address> {
+    let began = Instant::now();
+    loop {
+        if let Some(address) = home.running_server() {
+            return Ok(address);
+        }
+        // It also leaves at once when another client's server won the lock.
+        let has_left = child.as_mut().is_some_and(|child| !matches!(child.try_wait(), Ok(None)));
+        if has_left && !home.is_locked() || began.elapsed() > PATIENCE {
+            bail!("the server did not start");
+        }
+        thread::sleep(POLL);
+    }
+}
+
+pub fn wait_until_gone(home: &Home, server: &Address) -> Result<()> {
+    let began = Instant::now();
+    while home.is_locked() && home.running_server().is_none_or(|running| running == *server) {
+        if began.elapsed() > 2 * PATIENCE {
+            bail!("the server (pid {}) has not stopped", server.pid);
+        }
+        thread::sleep(POLL);
+    }
+    Ok(())
+}
