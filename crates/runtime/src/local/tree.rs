@@ -11,7 +11,8 @@ use std::{
 };
 
 use model::{RunId, Timestamp};
-use rustix::process::{Pid, Signal, getpgid, kill_process, test_kill_process_group};
+use nix::unistd::getpgid;
+use rustix::process::{Pid, Signal, kill_process, test_kill_process_group};
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::Environment;
@@ -127,11 +128,9 @@ impl Tree {
         if of_run && self.task_mark.as_ref().is_some_and(|mark| process.environ().contains(mark)) {
             return true;
         }
-        let Some(leader) = os_pid(process.pid().as_u32()).and_then(|pid| getpgid(Some(pid)).ok())
-        else {
-            return false;
-        };
-        let leader = leader.as_raw_nonzero().get().unsigned_abs();
+        // Not rustix, whose type cannot hold the group 0 of a kernel thread.
+        let group = getpgid(Some(nix::unistd::Pid::from_raw(process.pid().as_u32().cast_signed())));
+        let Ok(leader) = group.map(|group| group.as_raw().unsigned_abs()) else { return false };
         let Some(started_at) = self.groups.get(&leader).map(|at| at.0 / 1000) else { return false };
         // The group's number may since have passed to a stranger. Without a leader to show its
         // start time, that can be ruled out only for a task that is ending now.
