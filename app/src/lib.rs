@@ -1,1 +1,34 @@
+//! The page: rendered on the server (`ssr`) and brought to life in the browser (`hydrate`).
+//!
+//! `sketch` draws a Run as markup, `canvas` keeps that drawing live and answers gestures, and `ui`
+//! is the Leptos components round it.
 
+mod api;
+mod boot;
+mod browser;
+mod canvas;
+pub mod export;
+mod markdown;
+#[cfg(feature = "ssr")]
+pub mod shell;
+mod sketch;
+mod state;
+mod stream;
+mod ui;
+
+pub use boot::{Assets, Boot, Page, RunPage};
+
+/// Takes over the page that the server rendered.
+#[cfg(feature = "hydrate")]
+pub fn hydrate() {
+    use leptos::prelude::*;
+
+    let data = document().get_element_by_id(boot::BOOT_ELEMENT).and_then(|at| at.text_content());
+    let boot = serde_json::from_str(&data.unwrap_or_default()).expect("the page carries its data");
+    hydrate_body(move || view! { <ui::App boot /> });
+}
+
+/// Answers a layout job for the worker that keeps large ones off the main thread. Both are JSON.
+pub fn lay_out(job: &str) -> serde_json::Result<String> {
+    serde_json::to_string(&serde_json::from_str::<sketch::LayoutJob>(job)?.solve())
+}

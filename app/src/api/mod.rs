@@ -1,0 +1,77 @@
+//! The page's server functions. Reads are GETs, which the cookie allows; writes are POSTs.
+
+mod client;
+
+pub use client::Failure;
+#[cfg(feature = "ssr")]
+pub use client::KEY_SLOT;
+use client::KeyedClient;
+use leptos::{
+    prelude::*,
+    server_fn::codec::{GetUrl, Json},
+};
+use model::{Command, Harness, LogPage, Preview, Problem, RunId, TaskId};
+
+#[cfg(feature = "ssr")]
+fn service() -> runtime::Service {
+    expect_context()
+}
+
+/// Also marks the response as a refusal, which would otherwise count as a fault of the server.
+#[cfg(feature = "ssr")]
+fn refused(error: runtime::Error) -> Failure {
+    expect_context::<leptos_axum::ResponseOptions>()
+        .set_status(axum::http::StatusCode::UNPROCESSABLE_ENTITY);
+    Failure::new(error.to_string())
+}
+
+#[server(prefix = "/api/page", endpoint = "preview", input = GetUrl, client = KeyedClient)]
+pub async fn read_preview(run: RunId, workspace: Option<String>) -> Result<Preview, Failure> {
+    service().preview(&run, workspace.as_deref()).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "log", input = GetUrl, client = KeyedClient)]
+pub async fn read_log(
+    run: RunId,
+    task: TaskId,
+    attempt: u32,
+    from: Option<u64>,
+) -> Result<LogPage, Failure> {
+    service().log(&run, &task, attempt, from).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "problems", input = GetUrl, client = KeyedClient)]
+pub async fn read_orca_problems() -> Result<Vec<Problem>, Failure> {
+    Ok(service().orca_problems().await)
+}
+
+#[server(prefix = "/api/page", endpoint = "models", input = GetUrl, client = KeyedClient)]
+pub async fn read_models(harness: Harness) -> Result<Vec<String>, Failure> {
+    Ok(service().models(&harness).await)
+}
+
+#[server(prefix = "/api/page", endpoint = "environments", input = GetUrl, client = KeyedClient)]
+pub async fn read_environments() -> Result<Vec<String>, Failure> {
+    service().environments().await.map_err(refused)
+}
+
+/// `workspace` pins a Run that is not pinned yet.
+#[server(prefix = "/api/page", endpoint = "execute", input = Json, client = KeyedClient)]
+pub async fn execute(
+    run: RunId,
+    command: Command,
+    workspace: Option<String>,
+) -> Result<(), Failure> {
+    let caller = runtime::Caller { workspace, ..Default::default() };
+    service().execute(&run, command, caller).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "runs", input = Json, client = KeyedClient)]
+pub async fn create_run(objective: String, workspace: Option<String>) -> Result<RunId, Failure> {
+    service().create_run(&objective, workspace.as_deref()).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "reset", input = Json, client = KeyedClient)]
+pub async fn reset_orca() -> Result<(), Failure> {
+    service().reset().await.map_err(refused)
+}

@@ -1,0 +1,232 @@
+//! Keeps the `<svg>` in step with the Run, touching only what looks different.
+
+use std::collections::VecDeque;
+
+use leptos::prelude::document;
+use model::{Run, Status, Timestamp};
+use web_sys::Element;
+
+use super::emphasis::Emphasis;
+use crate::{
+    browser::{self, children, part, set_attribute, set_flag, set_style},
+    sketch::{self, Detail, Figure, Look, Point, Rect, edge_path, edges_from},
+};
+
+/// With more nodes than this near the view, all are blocks, whatever the zoom.
+const MOST_IN_DETAIL: usize = 450;
+/// The scribble and the dashes come round again after this many beats.
+const BEATS: usize = 50;
+
+pub struct Painter {
+    svg: Element,
+    drawn: Vec<Drawn>,
+    /// Nodes that may look different by now.
+    stale: VecDeque<usize>,
+    emphasis: Emphasis,
+    /// The node that Tab stops at.
+    cursor: usize,
+    edge_width: u32,
+    beat: usize,
+}
+
+struct Drawn {
+    node: Element,
+    /// All the edges that leave it.
+    edges: Element,
+    look: Look,
+    lit: bool,
+    detail: Detail,
+    queued: bool,
+}
+
+impl Painter {
+    /// Takes over what [`sketch::graph`] drew from the same `run`, `detail` and `now`.
+    pub fn adopt(
+        svg: Element,
+        run: &Run,
+        detail: impl Fn(usize) -> Detail,
+        now: Timestamp,
+    ) -> Self {
+        let elements = children(&part(&svg, ".nodes")).zip(children(&part(&svg, ".edges")));
+        let drawn = elements.enumerate().map(|(index, (node, edges))| {
+            let detail = detail(index);
+            let look = Look::of(run, index, detail, now);
+            Drawn { node, edges, look, lit: false, detail, queued: false }
+        });
+        Self {
+            drawn: drawn.collect(),
+            svg,
+            stale: VecDeque::new(),
+            emphasis: Emphasis::default(),
+            cursor: 0,
+            edge_width: 0,
+            beat: 0,
+        }
+    }
+
+    /// Draws a new figure as blocks. The keyboard stays with `cursor`.
+    pub fn restart(&mut self, run: &Run, figure: &Figure, cursor: Option<usize>, now: Timestamp) {
+        let had_focus = self.svg.contains(document().active_element().as_deref());
+        self.svg.set_inner_html(&sketch::graph(run, figure, |_| Detail::Block, 1.0, now));
+        *self = Self::adopt(self.svg.clone(), run, |_| Detail::Block, now);
+        self.set_cursor(cursor.unwrap_or_default());
+        if had_focus {
+            self.focus_cursor();
+        }
+    }
+
+    pub fn cursor(&self) -> usize {
+        self.cursor
+    }
+
+    pub fn set_cursor(&mut self, node: usize) {
+        if let (Some(old), Some(new)) = (self.drawn.get(self.cursor), self.drawn.get(node)) {
+            set_attribute(&old.node, "tabindex", "-1");
+            set_attribute(&new.node, "tabindex", "0");
+            self.cursor = node;
+        }
+    }
+
+    pub fn focus_cursor(&self) {
+        if let Some(drawn) = self.drawn.get(self.cursor) {
+            browser::focus(&drawn.node);
+        }
+    }
+
+    pub fn mark_stale(&mut self, node: usize) {
+        if !std::mem::replace(&mut self.drawn[node].queued, true) {
+            self.stale.push_back(node);
+        }
+    }
+
+    /// Marks every node that shows more than its status.
+    pub fn mark_captions_stale(&mut self) {
+        for node in 0..self.drawn.len() {
+            if self.drawn[node].detail != Detail::Block {
+                self.mark_stale(node);
+            }
+        }
+    }
+
+    /// Gives the nodes in `near` the detail that suits `scale`, and makes blocks of the rest.
+    pub fn set_detail(&mut self, figure: &Figure, near: Rect, scale: f64) {
+        let is_near = |node: usize| figure.node_box(node).touches(near);
+        let crowded = figure.nodes().filter(|&node| is_near(node)).count() > MOST_IN_DETAIL;
+        let detail = if crowded { Detail::Block } else { Detail::at(scale) };
+        for node in figure.nodes() {
+            let wanted = if is_near(node) { detail } else { Detail::Block };
+            if std::mem::replace(&mut self.drawn[node].detail, wanted) != wanted {
+                self.mark_stale(node);
+            }
+        }
+        if let Some(sheet) = self.svg.parent_element() {
+            set_attribute(&sheet, "data-detail", detail.as_str());
+        }
+        let width = sketch::edge_width(scale);
+        if std::mem::replace(&mut self.edge_width, width) != width {
+            set_attribute(&part(&self.svg, ".wires"), "stroke-width", &width.to_string());
+        }
+    }
+
+    pub fn emphasise(&mut self, figure: &Figure, emphasis: Emphasis) {
+        set_flag(&self.svg, "data-dim", emphasis.dims_the_rest());
+        self.emphasis = emphasis;
+        for node in figure.nodes() {
+            let Drawn { look, lit, .. } = &self.drawn[node];
+            let wanted = (self.emphasis.is_selected(node), self.emphasis.is_lit(node, look.status));
+            if wanted != (look.selected, *lit) {
+                self.mark_stale(node);
+            }
+        }
+        self.trace_emphasis(figure);
+    }
+
+    fn trace_emphasis(&self, figure: &Figure) {
+        let Emphasis { lineage, critical, .. } = &self.emphasis;
+        for (group, edges) in [(".lineage", lineage), (".critical", critical)] {
+            let mut markup = String::new();
+            for &edge in edges {
+                markup.extend([r#"<path d=""#, &edge_path(figure, edge), r#""/>"#]);
+            }
+            part(&self.svg, group).set_inner_html(&markup);
+        }
+    }
+
+    /// Follows `moved` nodes to their centres, with the edges that they touch.
+    pub fn follow(&self, figure: &Figure, moved: &[usize]) {
+        let mut rerouted = vec![false; self.drawn.len()];
+        for &node in moved {
+            self.drawn[node].place(figure.ids[node].as_str(), figure.centres[node]);
+            rerouted[node] = true;
+            figure.incoming[node].iter().for_each(|&edge| rerouted[figure.edges[edge].0] = true);
+        }
+        for node in figure.nodes().filter(|&node| rerouted[node]) {
+            set_attribute(&self.drawn[node].edges, "d", &edges_from(figure, node));
+        }
+        self.trace_emphasis(figure);
+    }
+
+    /// Repaints stale nodes for up to `budget` milliseconds, and says whether any are left.
+    pub fn catch_up(&mut self, run: &Run, figure: &Figure, now: Timestamp, budget: f64) -> bool {
+        let deadline = browser::elapsed() + budget;
+        while let Some(node) = self.stale.pop_front() {
+            let (drawn, id) = (&mut self.drawn[node], figure.ids[node].as_str());
+            drawn.queued = false;
+            let Some(task) = run.find(id) else { continue };
+            let selected = self.emphasis.is_selected(node);
+            let look = Look { selected, ..Look::of(run, task, drawn.detail, now) };
+            let lit = self.emphasis.is_lit(node, look.status);
+            if std::mem::replace(&mut drawn.lit, lit) != lit {
+                set_flag(&drawn.node, "data-lit", lit);
+            }
+            if look != drawn.look {
+                drawn.repaint(look, id, run.task(task).def.label(), figure.centres[node]);
+                if browser::elapsed() > deadline {
+                    break;
+                }
+            }
+        }
+        !self.stale.is_empty()
+    }
+
+    /// Moves the scribbles and the dashes on by one drawing, as in stop motion.
+    pub fn beat(&mut self, running: impl Iterator<Item = usize>) {
+        self.beat += 1;
+        for node in running.filter(|&node| self.drawn[node].detail != Detail::Block) {
+            let beat = ((self.beat + node * 7) % BEATS).to_string();
+            set_style(&self.drawn[node].node, "--beat", &beat);
+            set_style(&self.drawn[node].edges, "--beat", &beat);
+        }
+    }
+}
+
+impl Drawn {
+    fn place(&self, id: &str, centre: Point) {
+        let (x, y) = centre.into();
+        match self.node.first_element_child().filter(|card| card.has_attribute("transform")) {
+            Some(card) => set_attribute(&card, "transform", &format!("translate({x} {y})")),
+            None => self.node.set_inner_html(&self.look.markup(id, centre)),
+        }
+    }
+
+    fn repaint(&mut self, look: Look, id: &str, label: &str, centre: Point) {
+        if look.status != self.look.status {
+            set_attribute(&self.node, "data-status", look.status.as_str());
+            let traced = look.status == Status::Completed && self.detail != Detail::Block;
+            let class = if traced { "completed tracing" } else { look.status.as_str() };
+            set_attribute(&self.edges, "class", class);
+        }
+        if look.word != self.look.word {
+            set_attribute(&self.node, "aria-label", &format!("{label}, {}", look.word));
+        }
+        if look.selected != self.look.selected {
+            set_attribute(
+                &self.node,
+                "aria-selected",
+                if look.selected { "true" } else { "false" },
+            );
+        }
+        self.node.set_inner_html(&look.markup(id, centre));
+        self.look = look;
+    }
+}

@@ -1,0 +1,81 @@
+use leptos::prelude::*;
+use model::TaskId;
+
+use super::{
+    icon::Icon,
+    popover::{Flap, Popover},
+};
+use crate::{
+    browser, export,
+    state::{Board, Dialog, Notice, Session},
+};
+
+/// Where in local storage the theme is kept. Without it, the system's is followed.
+pub const THEME_SLOT: &str = "orca-dag-theme";
+
+#[component]
+pub fn Menu() -> impl IntoView {
+    let session: Session = expect_context();
+    let board = use_context::<Board>();
+    let flap = Flap::new();
+    let entry = move |label: &'static str, act: Box<dyn Fn()>| {
+        let press = move |_| {
+            flap.close();
+            act();
+        };
+        view! { <button type="button" class="entry" on:click=press>{label}</button> }
+    };
+    let entries = move || {
+        let mut entries = Vec::new();
+        if let Some(board) = board {
+            entries.push(entry("Copy link", Box::new(move || copy_link(board, None))));
+            entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
+            entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
+        }
+        let (label, theme) =
+            if is_dark() { ("Light theme", "light") } else { ("Dark theme", "dark") };
+        entries.push(entry(label, Box::new(move || set_theme(theme))));
+        for (label, dialog) in [("Keyboard", Dialog::Keys), ("Clear Orca's tasks…", Dialog::Reset)]
+        {
+            entries.push(entry(label, Box::new(move || session.dialog.set(Some(dialog.clone())))));
+        }
+        entries
+    };
+    let face = view! { {Icon::More.view()} <span class="unseen">"Menu"</span> }.into_any();
+    view! { <Popover flap class="menu" face>{entries()}</Popover> }.into_any()
+}
+
+pub fn copy_link(board: Board, task: Option<&TaskId>) {
+    let origin = window().location().origin().unwrap_or_default();
+    browser::copy(&format!("{origin}{}", browser::path_of(&board.id(), task)));
+    board.session.notice.set(Some(Notice::Done("link copied".to_owned())));
+}
+
+fn export_svg(board: Board) {
+    if let Some(svg) = board.canvas.export() {
+        browser::download(&format!("{}.svg", board.id()), "image/svg+xml", &svg);
+    }
+}
+
+fn export_mermaid(board: Board) {
+    let chart = export::mermaid(&board.run.read_untracked());
+    browser::download(&format!("{}.mmd", board.id()), "text/vnd.mermaid", &chart);
+}
+
+fn system_theme() -> &'static str {
+    if browser::matches_media("(prefers-color-scheme: dark)") { "dark" } else { "light" }
+}
+
+fn is_dark() -> bool {
+    let chosen = browser::stored(THEME_SLOT).filter(|theme| theme != "system");
+    chosen.as_deref().unwrap_or(system_theme()) == "dark"
+}
+
+/// Choosing the system's own theme goes back to following it.
+fn set_theme(theme: &str) {
+    let theme = if theme == system_theme() { "system" } else { theme };
+    browser::store(THEME_SLOT, theme);
+    if let Some(root) = document().document_element() {
+        browser::set_attribute(&root, "data-theme", theme);
+    }
+}

@@ -1,0 +1,69 @@
+//! A task's attempts, and the output of the one being looked at.
+
+use leptos::prelude::*;
+use model::{Attempt, Millis, Outcome, Status, Timestamp};
+
+use super::{Subject, output::output, section};
+use crate::ui::icon::status_mark;
+
+pub fn history(subject: Subject) -> AnyView {
+    let count = subject.watch(|run, at| run.task(at).attempts.len() as u32);
+    let any = Memo::new(move |_| count.get() > 0);
+    // `None` follows the latest.
+    let picked = RwSignal::new(None::<u32>);
+    let shown = Memo::new(move |_| picked.get().unwrap_or(count.get()));
+    let row = move |number: u32| {
+        let attempt =
+            subject.watch(move |run, at| run.task(at).attempt(number).cloned().unwrap_or_default());
+        let status = Memo::new(move |_| tone(&attempt.read()));
+        view! {
+            <button
+                type="button"
+                class="attempt"
+                data-tone=move || status.get().as_str()
+                aria-pressed=move || (shown.get() == number).to_string()
+                on:click=move |_| picked.set(Some(number).filter(|&it| it != count.get_untracked()))
+            >
+                {move || status_mark(status.get())}
+                <span>{move || describe(&attempt.read(), subject.board.session.now.get())}</span>
+            </button>
+        }
+    };
+    let body = move || {
+        view! {
+            <For each=move || 1..=count.get() key=|&number| number children=row />
+            {move || output(subject, shown.get())}
+        }
+    };
+    (move || any.get().then(|| section("Attempts and output", body().into_any()))).into_any()
+}
+
+fn tone(attempt: &Attempt) -> Status {
+    match attempt.ending.as_ref().map(|ending| &ending.outcome) {
+        None => Status::Dispatched,
+        Some(Outcome::Succeeded { .. }) => Status::Completed,
+        Some(Outcome::Failed { .. }) => Status::Failed,
+        Some(Outcome::Stopped { .. } | Outcome::Deferred { .. }) => Status::Pending,
+    }
+}
+
+fn describe(attempt: &Attempt, now: Timestamp) -> String {
+    let whole_seconds = |Millis(span)| Millis((span - span % 1000).max(1000));
+    let took = attempt.duration(now);
+    let mut facts = vec![format!("Try {}", attempt.number)];
+    facts.extend(attempt.agent.iter().map(|agent| agent.harness.to_string()));
+    facts.extend(attempt.agent.iter().flat_map(|agent| agent.model.clone()));
+    facts.extend(attempt.foreign.then(|| "started by another coordinator".to_owned()));
+    facts.push(match attempt.ending.as_ref().map(|ending| &ending.outcome) {
+        None => format!("running for {}", whole_seconds(took)),
+        Some(Outcome::Succeeded { .. }) => format!("done in {took}"),
+        Some(Outcome::Failed { why, .. }) => format!("failed after {took}: {why}"),
+        Some(Outcome::Stopped { .. }) => format!("stopped after {took}"),
+        Some(Outcome::Deferred { why }) => format!("could not start: {why}"),
+    });
+    if let Some(heartbeat) = attempt.heartbeat.as_ref().filter(|_| attempt.is_live()) {
+        facts.push(format!("heartbeat {} ago", whole_seconds(now.since(heartbeat.at))));
+        facts.extend(heartbeat.phase.clone());
+    }
+    facts.join(" · ")
+}

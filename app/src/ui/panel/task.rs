@@ -1,0 +1,147 @@
+use leptos::prelude::*;
+use model::{Command, Phase, Run, Status, TaskId, TaskIndex, Work};
+
+use super::{Subject, agent, attempts, section, task_links};
+use crate::{
+    markdown,
+    sketch::status_word,
+    ui::{
+        icon::{Icon, icon_button, status_mark},
+        menu::copy_link,
+        question::Question,
+        text::sentence,
+    },
+};
+
+pub fn details(subject: Subject) -> AnyView {
+    let board = subject.board;
+    let run = board.run.read_untracked();
+    let Some(index) = run.find(subject.id.read_value().as_str()) else { return ().into_any() };
+    let def = &run.task(index).def;
+    let questions = move || {
+        let id = subject.id.get_value();
+        board.inbox.read().iter().filter(|item| item.task_id == id).cloned().collect::<Vec<_>>()
+    };
+    let work = match &def.work {
+        Work::Spec(spec) => section("Spec", prose(spec)),
+        Work::Run(command) => section("Command", verbatim(command)),
+        Work::Decision => ().into_any(),
+    };
+    let links = move |heading, pick: fn(&Run, TaskIndex) -> &[TaskIndex]| {
+        let tasks = subject.watch(move |run, at| pick(run, at).to_vec());
+        move || {
+            let tasks = tasks.get();
+            (!tasks.is_empty())
+                .then(|| section(heading, task_links(board, &board.run.read_untracked(), &tasks)))
+        }
+    };
+    let copy = move || copy_link(board, Some(&subject.id.get_value()));
+    view! {
+        <div class="contents">
+            {standing(subject)}
+            <h2>{def.label().to_owned()}</h2>
+            <p class="identity">
+                <code>{def.name().to_owned()}</code>
+                {icon_button(Icon::Link, "Copy link to this task", copy)}
+            </p>
+            {reason(subject)}
+            <For each=questions key=|item| item.id.clone() let:item><Question item /></For>
+            {actions(subject)}
+            {def.is_agent().then(|| agent::settings(board, vec![def.id.clone()]))}
+            {result(subject)}
+            {attempts::history(subject)}
+            {work}
+            {gates(subject)}
+            {links("Needs", Run::needs)}
+            {links("Leads to", Run::dependents)}
+        </div>
+    }
+    .into_any()
+}
+
+fn prose(source: &str) -> AnyView {
+    view! { <div class="prose" inner_html=markdown::render(source)></div> }.into_any()
+}
+
+fn verbatim(text: &str) -> AnyView {
+    view! { <pre tabindex="0">{text.trim_matches('\n').to_owned()}</pre> }.into_any()
+}
+
+fn standing(subject: Subject) -> AnyView {
+    let status = subject.watch(|run, at| Some(run.status(at)));
+    let shown = move |status: Status| {
+        view! { <p class="state" data-tone=status.as_str()>{status_mark(status)} {status_word(status)}</p> }
+    };
+    (move || status.get().map(shown)).into_any()
+}
+
+fn reason(subject: Subject) -> AnyView {
+    // A waiting gate's reason is its question, which is shown in full below.
+    let reason = subject.watch(|run, at| run.reason(at).filter(|_| run.phase(at) != Phase::Gated));
+    (move || reason.get().map(|why| view! { <p class="reason">{sentence(&why)}</p> })).into_any()
+}
+
+/// A button for each command that the Run would accept for the task now.
+fn actions(subject: Subject) -> AnyView {
+    let board = subject.board;
+    let action = move |label, icon: Icon, make: fn(TaskId) -> Command| {
+        let accepted = subject.watch(move |run, at| {
+            run.handle(&make(run.task(at).def.id.clone())).is_ok_and(|events| !events.is_empty())
+        });
+        let press = move |_| match make(subject.id.get_value()) {
+            stop @ Command::StopTask(_) => board.send(stop),
+            command => board.act(command),
+        };
+        view! {
+            <button type="button" class="button" hidden=move || !accepted.get() on:click=press>
+                {icon.view()}
+                {label}
+            </button>
+        }
+    };
+    view! {
+        <div class="row actions">
+            {action("Retry", Icon::Redo, Command::Retry)}
+            {action("Skip", Icon::Skip, Command::Skip)}
+            {action("Stop task", Icon::Stop, Command::StopTask)}
+        </div>
+    }
+    .into_any()
+}
+
+fn result(subject: Subject) -> AnyView {
+    let result = subject.watch(|run, at| {
+        let task = run.task(at);
+        let text = task.result().filter(|text| !text.trim().is_empty())?;
+        Some((text.to_owned(), task.def.is_agent() && run.phase(at) == Phase::Completed))
+    });
+    let shown = |(text, is_report): (String, bool)| {
+        section("Result", if is_report { prose(&text) } else { verbatim(&text) })
+    };
+    (move || result.get().map(shown)).into_any()
+}
+
+/// The questions that have been answered, and those that are yet to be asked.
+fn gates(subject: Subject) -> AnyView {
+    let gates = subject.watch(|run, at| {
+        let task = run.task(at);
+        let asked =
+            task.gates.iter().filter(|gate| !gate.is_pending() || run.phase(at) != Phase::Gated);
+        let asked = asked.map(|gate| (&gate.def, gate.answer.as_ref()));
+        let row = |(def, answer): (&model::GateDef, Option<&(_, model::Answer)>)| {
+            let outcome = answer.map(|(_, answer)| format!("Answered {}: {answer}", answer.by));
+            (
+                def.question.clone(),
+                outcome.unwrap_or_else(|| "Asked before the task starts".to_owned()),
+            )
+        };
+        asked.chain(task.unasked.iter().map(|def| (def, None))).map(row).collect::<Vec<_>>()
+    });
+    let row = |(question, outcome)| view! { <p>{question}</p> <p class="hint">{outcome}</p> };
+    let shown = move || {
+        let gates = gates.get();
+        (!gates.is_empty())
+            .then(|| section("Gate", gates.into_iter().map(row).collect_view().into_any()))
+    };
+    shown.into_any()
+}

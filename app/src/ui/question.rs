@@ -1,0 +1,77 @@
+use leptos::{ev::SubmitEvent, prelude::*};
+use model::{
+    APPROVED, Answer, Channel, Command, GateOption, InboxItem, ItemKind, REJECTED, RequestKind,
+};
+
+use crate::state::Board;
+
+/// A gate, or something that a worker needs, with the means to answer it.
+#[component]
+pub fn Question(item: InboxItem) -> impl IntoView {
+    let board: Board = expect_context();
+    let (kind, id) = (item.kind, StoredValue::new(item.id));
+    let typed = RwSignal::new(String::new());
+    let answer = move |text: String| {
+        let note = (kind == ItemKind::Gate).then(|| typed.get_untracked());
+        board.act(Command::Answer(id.get_value(), Answer { text, note, by: Channel::Page }));
+    };
+    // Enter in a gate's note must not answer it.
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        if kind.takes_text() && !typed.read_untracked().trim().is_empty() {
+            answer(typed.get_untracked());
+        }
+    };
+    let option = move |GateOption { label, refuses }| {
+        let shown = match label.as_str() {
+            APPROVED => "Approve".to_owned(),
+            REJECTED => "Reject".to_owned(),
+            _ => label.clone(),
+        };
+        let class = match (kind, refuses) {
+            (_, true) => "button halt",
+            (ItemKind::Gate, _) => "button go",
+            _ => "button",
+        };
+        view! { <button type="button" class=class on:click=move |_| answer(label.clone())>{shown}</button> }
+    };
+    let field = match kind {
+        ItemKind::Gate => Some("Note (optional)"),
+        _ => kind.takes_text().then_some("Your answer"),
+    };
+    let field = field.map(|label| {
+        view! {
+            <input aria-label=label placeholder=label on:input=move |event| typed.set(event_target_value(&event)) />
+        }
+    });
+    let send = kind
+        .takes_text()
+        .then(|| view! { <button type="submit" class="button go">"Send"</button> });
+    let title = format!("{}: {}", heading(kind), item.task_label);
+
+    view! {
+        <form
+            class="question"
+            data-kind=kind.as_str()
+            aria-label=title.clone()
+            on:submit=submit
+        >
+            <p class="kind">{title.clone()}</p>
+            <p class="asked" tabindex="0">{item.question}</p>
+            {field}
+            <div class="row">{item.options.into_iter().map(option).collect_view()} {send}</div>
+        </form>
+    }
+    .into_any()
+}
+
+fn heading(kind: ItemKind) -> &'static str {
+    match kind {
+        ItemKind::Gate => "Gate",
+        ItemKind::Request(RequestKind::Question) => "The worker asks",
+        ItemKind::Request(RequestKind::Escalation) => "The worker needs help",
+        ItemKind::Request(RequestKind::Prompt) => "The worker is stuck on a prompt",
+        ItemKind::Request(RequestKind::Silent) => "The worker has gone silent",
+        ItemKind::Request(RequestKind::Dead) => "The worker died",
+    }
+}
