@@ -1,0 +1,10 @@
+//! Drives the real binary as people and scripts do.
+
+mod commands;
+mod crashes;
+mod gates;
+mod http;
+mod orca;
+mod processes;
+mod skill;
+mod space;
