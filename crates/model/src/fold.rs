@@ -241,7 +241,9 @@ impl Task {
                     self.attempts.pop();
                 }
             }
-            Outcome::Failed { .. } => self.failures += 1,
+            Outcome::Failed { .. } => {
+                self.failures += u32::from(!matches!(halt, Some(Halt::Stop | Halt::Retry)))
+            }
             Outcome::Stopped { .. } => self.failures += u32::from(halt == Some(Halt::Timeout)),
             Outcome::Succeeded { .. } => {}
         }

@@ -119,7 +119,12 @@ impl Orca {
                     .with("dispatch", dispatch)
                     .with("source", "terminal");
                 match (self.call(read.with("limit", lines)).await, terminal) {
-                    (Err(error), Some(terminal)) if error.code() == "dispatch_not_found" => {
+                    (Err(error), Some(terminal))
+                        if matches!(
+                            error.code(),
+                            "dispatch_not_found" | "worker_identity_changed"
+                        ) =>
+                    {
                         by_terminal(terminal).await
                     }
                     (reply, _) => reply,

@@ -97,7 +97,8 @@ impl Service {
     pub async fn await_orca(&self, id: &RunId) -> Result<()> {
         let caught_up = |run: &Run| {
             let done = if run.is_active() {
-                run.unsynced().all(|task| run.phase(task) == Phase::Working)
+                run.seat != Seat::Wanted
+                    && run.unsynced().all(|task| run.phase(task) == Phase::Working)
             } else {
                 !run.needs_attention()
             };

@@ -246,7 +246,7 @@ fn questions_and_escalations_reach_the_inbox_and_their_answers_the_worker() {
 fn a_running_task_that_is_set_ready_never_has_two_workers() {
     let orca = InOrca::new();
     let alone = format!(
-        "@sh cd {} && ! kill -0 $(cat pid) && echo $PPID > pid",
+        "@sh cd {} && ! ps -o stat= -p $(cat pid) | grep -qv Z && echo $PPID > pid",
         orca.scratch("user").display()
     );
     let run = orca.start(&plan(json!([{ "id": "a", "retries": 1, "spec": format!("{alone}\n{}\n{}", orca.note("a"), orca.hold()) }])));

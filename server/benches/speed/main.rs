@@ -1,0 +1,38 @@
+//! What a person waits for, each beside its baseline. See docs/performance.md.
+//!
+//! `GRAPHS` names a folder of real graphs. `ORIGINAL` is a command that starts the original Orca DAG.
+
+mod commands;
+#[path = "../../tests/binary/orca/fixture.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
+mod fixture;
+mod orca;
+mod server;
+#[path = "../../tests/binary/space.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
+mod space;
+
+use std::time::Instant;
+
+fn main() {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let parts: [(&str, fn()); 3] =
+        [("commands", commands::bench), ("server", server::bench), ("orca", orca::bench)];
+    for (name, bench) in parts {
+        if asked.is_empty() || asked.iter().any(|arg| arg == name) {
+            println!("\n== {name}");
+            bench();
+        }
+    }
+}
+
+fn millis(work: impl FnOnce()) -> f64 {
+    let began = Instant::now();
+    work();
+    began.elapsed().as_secs_f64() * 1000.0
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

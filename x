@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# ./x run [ARGS]       build the release binary and start the demo, or run it with ARGS
+# ./x test             formatting, lints and every test
+# ./x bench [PART]...  commands, server, orca, page (default: all)
+# ./x layout FILE      lay out a graph with the WASM build, and print the result
+set -euo pipefail
+caller=$PWD
+cd "$(dirname "$0")"
+target=${CARGO_TARGET_DIR:-$PWD/target}
+wasm=wasm32-unknown-unknown
+
+has() { command -v "$1" >/dev/null; }
+say() { echo "x: $*" >&2; }
+
+# need PROGRAM DEBIAN_PACKAGE [HOMEBREW_PACKAGE]
+need() {
+  has "$1" && return
+  say "installing $2, as there is no $1"
+  if has apt-get; then
+    local root=(); [ "$(id -u)" = 0 ] || root=(sudo)
+    "${root[@]}" apt-get update -qq && "${root[@]}" apt-get install -y -qq "$2"
+  else
+    brew install "${3:-$2}"
+  fi >&2
+}
+
+need_rust() {
+  has cargo || { say "Rust 1.95 or later is needed: https://rustup.rs"; exit 1; }
+  need cc build-essential
+  [ ! -d "$target/toolchain" ] || PATH=$target/toolchain/bin:$PATH
+  [ ! -d "$(rustc --print target-libdir --target $wasm)" ] || return 0
+  say "installing Rust's $wasm target with rustup"
+  rustup target add $wasm >&2 && return
+  say "rustup cannot supply it; installing Rust from conda-forge in $target/toolchain"
+  micromamba create -qy -p "$target/toolchain" -c conda-forge rust=1.96.0 rust-std-$wasm=1.96.0 >&2
+  PATH=$target/toolchain/bin:$PATH
+}
+
+need_browser_tools() {
+  need npm npm node
+  [ -n "${CHROMIUM:-}" ] || need chromium chromium
+  [ end2end/node_modules -nt end2end/package-lock.json ] && return
+  say "installing the browser tests' packages in end2end/"
+  npm ci --prefix end2end --no-audit --no-fund >&2
+}
+
+in_browser() { ORCA_DAG_BIN=$target/$1/orca-dag FAKE_ORCA_BIN=$target/$1/fake-orca npm run --prefix end2end "$2"; }
+
+case ${1:-} in
+  run)
+    need_rust
+    cargo build --locked --release
+    shift; cd "$caller"
+    exec "$target/release/orca-dag" "${@:-demo}" ;;
+  test)
+    need_rust; need_browser_tools; need shellcheck shellcheck; need ps procps
+    cargo fmt --all --check
+    shellcheck x .ci/run
+    npm run --prefix end2end lint
+    cargo build --locked
+    cargo clippy --locked --all-targets -- -D warnings
+    cargo clippy --locked --target $wasm -p orca-dag-frontend -- -D warnings
+    # These tests mostly wait for other processes.
+    cargo test --locked -- --test-threads=6
+    in_browser debug test ;;
+  bench)
+    need_rust; need make make
+    cargo build --locked --release
+    shift
+    cargo bench --locked --bench speed -- "$@"
+    if [[ $# = 0 || " $* " = *" page "* ]]; then need_browser_tools; in_browser release bench; fi ;;
+  layout)
+    need_rust; need node nodejs node
+    cargo rustc -q --locked -p orca-dag-layout --example score --target $wasm --profile wasm-release -- -C opt-level=z
+    score=$PWD/crates/layout/score/score.mjs
+    shift; cd "$caller"
+    exec node "$score" "$target/$wasm/wasm-release/examples/score.wasm" "$@" ;;
+  *) sed -n 's/^# \(\.\/x\)/\1/p' x; exit 2 ;;
+esac
