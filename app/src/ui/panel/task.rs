@@ -35,6 +35,8 @@ pub fn details(subject: Subject) -> AnyView {
                 .then(|| section(heading, task_links(board, &board.run.read_untracked(), &tasks)))
         }
     };
+    let settable =
+        subject.watch(|run, at| run.task(at).def.is_agent() && run.phase(at) != Phase::Completed);
     let copy = move || copy_link(board, Some(&subject.id.get_value()));
     view! {
         <div class="contents">
@@ -47,7 +49,7 @@ pub fn details(subject: Subject) -> AnyView {
             {reason(subject)}
             <For each=questions key=|item| item.id.clone() let:item><Question item /></For>
             {actions(subject)}
-            {def.is_agent().then(|| agent::settings(board, vec![def.id.clone()]))}
+            {move || settable.get().then(|| agent::settings(board, vec![subject.id.get_value()]))}
             {result(subject)}
             {attempts::history(subject)}
             {work}
