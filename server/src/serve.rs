@@ -2,8 +2,10 @@
 
 use std::{
     fs::File,
+    io::{self, IsTerminal},
     net::Ipv4Addr,
     path::Path,
+    task::{self, Poll},
     time::{Duration, Instant},
 };
 
@@ -12,7 +14,7 @@ use axum::serve::ListenerExt;
 use runtime::{Environment, Service};
 use tokio::{
     net::TcpListener,
-    signal::unix::{SignalKind, signal},
+    signal::unix::{Signal, SignalKind, signal},
 };
 
 use crate::{
@@ -46,7 +48,7 @@ pub fn serve(
     ready: impl FnOnce(&Address) + Send + 'static,
 ) -> Result<()> {
     tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
+        .with_writer(io::stderr)
         .with_target(false)
         .with_max_level(tracing::Level::WARN)
         .init();
@@ -123,23 +125,21 @@ async fn idle_for_long(server: &Server) {
     }
 }
 
-struct Signals([tokio::signal::unix::Signal; 3]);
+struct Signals(Vec<Signal>);
 
 impl Signals {
     fn new() -> Result<Self> {
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ]))
+        // Listening for a hangup would undo `nohup`, which leaves no terminal on standard error.
+        let hangup = io::stderr().is_terminal().then(SignalKind::hangup);
+        let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup);
+        Ok(Self(kinds.map(signal).collect::<io::Result<_>>()?))
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate, hangup] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-        }
+        let any = |context: &mut task::Context<'_>| {
+            let arrived = self.0.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+            if arrived { Poll::Ready(()) } else { Poll::Pending }
+        };
+        std::future::poll_fn(any).await;
     }
 }

@@ -3,6 +3,7 @@
 mod control;
 mod demo;
 mod doctor;
+mod export;
 mod follow;
 mod logs;
 mod open;
@@ -85,6 +86,8 @@ enum Verb {
     Answer(control::Reply),
     /// Open the page, signed in
     Open { run: Option<RunId> },
+    /// Print a Run's graph as Mermaid or SVG
+    Export(export::Options),
     /// Print the JSON Schema of a plan file
     Schema,
     /// Say what is wrong with Orca, the workspace or the harnesses
@@ -178,6 +181,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Inbox) => control::inbox(context)?,
         Some(Verb::Answer(reply)) => control::answer(context, reply)?,
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,
+        Some(Verb::Export(options)) => export::export(context, &options)?,
         Some(Verb::Schema) => out.print_json(&plan::schema()),
         Some(Verb::Uninstall(options)) => uninstall::uninstall(context, &options)?,
         Some(Verb::Shutdown) => control::shutdown(context)?,

@@ -41,6 +41,7 @@ pub fn one(context: &Context, id: &RunId) -> Result<()> {
 
 pub fn all(context: &Context) -> Result<()> {
     let list = runs(&context.client()?)?;
+    list.warning.iter().for_each(|warning| context.out.warn(warning));
     let row = |run: &crate::http::wire::RunRow| {
         let done = if run.counts.total() > 0 {
             format!("{}/{}", run.counts.completed, run.counts.total())

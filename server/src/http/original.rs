@@ -8,6 +8,7 @@ use model::{Answer, Channel, Choice, Command, Harness, ItemId, Run, RunId};
 use runtime::{
     Caller,
     config::{self, Config},
+    orca::OrcaError,
 };
 use serde_json::{Map, Value};
 
@@ -27,6 +28,18 @@ fn required(run: Option<String>, name: &str) -> Result<RunId, Failure> {
         .ok_or_else(|| Failure::bad_request("run_required", format!("`{name}` is required")))
 }
 
+/// The local engine works while Orca does not, so a list of Orca's is then empty, with a warning
+/// for those who have Orca at all.
+fn without_orca<T>(list: Result<Vec<T>, OrcaError>) -> Result<(Vec<T>, Option<String>), Failure> {
+    match list {
+        Ok(rows) => Ok((rows, None)),
+        Err(OrcaError::Unusable(problem)) => {
+            Ok((Vec::new(), (problem.code != "orca_missing").then(|| problem.to_string())))
+        }
+        Err(error) => Err(runtime::Error::from(error).into()),
+    }
+}
+
 /// Needs no token.
 #[utoipa::path(get, path = "/api/health", security(()), responses((status = OK, body = Health)))]
 pub async fn health(State(server): State<Server>) -> Json<Health> {
@@ -40,9 +53,12 @@ pub async fn list_runs(
     State(server): State<Server>,
     Params(place): Params<InWorkspace>,
 ) -> Answered<RunList> {
-    let in_orca = server.service.read_orca_runs().await?;
+    let (in_orca, warning) = without_orca(server.service.read_orca_runs().await)?;
     let runs = server.service.runs_of(place.workspace.as_deref()).await?;
-    Ok(Json(RunList { runs: runs.into_iter().map(|run| RunRow::new(run, &in_orca)).collect() }))
+    Ok(Json(RunList {
+        runs: runs.into_iter().map(|run| RunRow::new(run, &in_orca)).collect(),
+        warning,
+    }))
 }
 
 /// Makes an empty Run, in Orca if that knows the workspace.
@@ -53,7 +69,11 @@ pub async fn create_run(
 ) -> Answered<CreatedRun> {
     let id = server.service.create_run(&new.objective, new.workspace.as_deref()).await?;
     let run = server.service.run(&id).await?;
-    let in_orca = if run.on_orca() { server.service.read_orca_runs().await? } else { Vec::new() };
+    let in_orca = if run.on_orca() {
+        without_orca(server.service.read_orca_runs().await)?.0
+    } else {
+        Vec::new()
+    };
     Ok(Json(CreatedRun { run: RunRow::new(run.summary(), &in_orca) }))
 }
 
@@ -66,8 +86,7 @@ pub async fn dag(State(server): State<Server>, Params(of): Params<OfRun>) -> Ans
 /// Orca's terminals. Empty when there is no Orca.
 #[utoipa::path(get, path = "/api/terminals", responses((status = OK, body = Terminals), (status = "default", body = Failure)))]
 pub async fn terminals(State(server): State<Server>) -> Answered<Terminals> {
-    let rows = runtime::orca::or_none(server.service.orca().terminals().await)
-        .map_err(runtime::Error::from)?;
+    let (rows, _) = without_orca(server.service.orca().terminals().await)?;
     Ok(Json(Terminals { terminals: rows.into_iter().map(Terminal::from).collect() }))
 }
 

@@ -49,7 +49,7 @@ impl Server {
     /// A Run is active, or something waits in the inbox.
     pub async fn has_work(&self) -> bool {
         self.has_active_runs().await
-            || !self.service.inbox().await.is_ok_and(|items| items.is_empty())
+            || !self.service.runs().await.is_ok_and(|runs| runs.iter().all(|run| run.waiting == 0))
     }
 
     async fn has_active_runs(&self) -> bool {

@@ -47,6 +47,8 @@ pub struct Health {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct RunList {
     pub runs: Vec<RunRow>,
+    /// Why the Runs that only Orca has are missing.
+    pub warning: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]

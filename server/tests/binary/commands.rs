@@ -205,3 +205,13 @@ fn the_examples_are_sound_and_the_schema_is_json() {
     }
     assert_eq!(space.cli(&["schema"]).json()["required"][0], "tasks");
 }
+
+#[test]
+fn export_prints_mermaid_and_svg_with_titles_as_text() {
+    let space = Space::new();
+    let run = space
+        .apply("tasks: [{ id: a, title: '<b>\"bold\"', run: x }, { id: end, needs: a, run: x }]");
+    let mermaid = space.cli(&["export", &run]).exits(0).says("flowchart").says("-->");
+    let svg = space.cli(&["export", &run, "--format", "svg"]).exits(0).says("<svg").says("bold");
+    assert!(!mermaid.out.contains("<b>") && !svg.out.contains("<b>"));
+}

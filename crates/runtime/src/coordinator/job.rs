@@ -1,6 +1,6 @@
 //! What an engine is given. It starts, watches and stops attempts, and reports through these.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use model::{Answer, Attempt, Outcome, Run, TaskDef, TaskEvent, TaskId, TaskIndex};
 use tokio_util::sync::CancellationToken;
@@ -41,6 +41,19 @@ pub(crate) struct Ended {
 impl Job {
     pub fn log(&self) -> Log {
         Log::new(self.folder.logs(&self.def), self.attempt.number)
+    }
+
+    /// What a task's process is told through its environment.
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
+        let answer = self.answer.as_ref();
+        let variables = [
+            (Environment::RUN, Some(self.run.id().as_str().into())),
+            (Environment::TASK, Some(self.def.name().into())),
+            (Environment::CONTEXT, Some(self.folder.context().into())),
+            (Environment::ANSWER, answer.map(|answer| answer.text.as_str().into())),
+            (Environment::NOTE, answer.and_then(|answer| answer.note.as_deref()).map(Into::into)),
+        ];
+        variables.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 
     /// Finds the task in a Run, for as long as this attempt is its live one.

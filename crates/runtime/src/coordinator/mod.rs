@@ -93,7 +93,13 @@ impl Coordinator {
                 }
             })?;
         }
-        tokio::spawn(coordinator.serve(mailbox));
+        let actor = tokio::spawn(coordinator.serve(mailbox));
+        // A server without its coordinator would hold the lock and do nothing; the next one recovers.
+        tokio::spawn(async {
+            if actor.await.is_err_and(|error| error.is_panic()) {
+                std::process::abort();
+            }
+        });
         Ok(world)
     }
 

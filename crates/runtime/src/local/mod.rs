@@ -53,17 +53,8 @@ pub(crate) async fn attempt(job: Job) {
 fn spawn(job: &Job, environment: &Environment) -> io::Result<(Child, Output)> {
     let harness = job.attempt.harness().map(model::Harness::as_str);
     let mut command = shell(harness.unwrap_or(job.def.text()), &job.workspace, environment);
-    let context = job.folder.context();
-    fs::create_dir_all(&context)?;
-    command
-        .env(Environment::RUN, job.run.id().as_str())
-        .env(Environment::TASK, job.def.name())
-        .env(Environment::CONTEXT, context);
-    if let Some(answer) = &job.answer {
-        command
-            .env(Environment::ANSWER, &answer.text)
-            .envs(answer.note.iter().map(|note| (Environment::NOTE, note)));
-    }
+    fs::create_dir_all(job.folder.context())?;
+    command.envs(job.variables());
     if matches!(job.def.work, Work::Spec(_)) {
         let prompt = job.folder.briefing(&job.def);
         write_file(&prompt, &job.prompt)?;

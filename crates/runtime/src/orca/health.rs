@@ -84,11 +84,3 @@ fn numbers(version: &str) -> Vec<u32> {
         .map_while(|part| part.parse().ok())
         .collect()
 }
-
-/// A list that is empty, rather than an error, when there is no Orca to ask.
-pub fn or_none<T>(list: Reply<Vec<T>>) -> Reply<Vec<T>> {
-    list.or_else(|error| match error.code() {
-        "orca_missing" | "orca_not_running" => Ok(Vec::new()),
-        _ => Err(error),
-    })
-}

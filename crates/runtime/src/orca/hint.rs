@@ -45,17 +45,6 @@ impl Hint {
     }
 }
 
-impl Orca {
-    pub(crate) fn mark(&self) -> Mark {
-        Mark { modified: self.hint.modified(), taken_at: Instant::now() }
-    }
-
-    pub(crate) fn watcher(&self) -> Watcher {
-        self.hint.watchers.fetch_add(1, Ordering::Relaxed);
-        Watcher(self.clone())
-    }
-}
-
 impl Drop for Watcher {
     fn drop(&mut self) {
         self.0.hint.watchers.fetch_sub(1, Ordering::Relaxed);
@@ -69,19 +58,30 @@ impl Watcher {
             Some(_) => DESPITE_HINT * self.0.hint.watchers.load(Ordering::Relaxed),
             None => WITHOUT_HINT,
         };
-        self.written_or(mark, || mark.taken_at.elapsed() >= patience()).await;
+        self.0.written_or(mark, || mark.taken_at.elapsed() >= patience()).await;
+    }
+}
+
+impl Orca {
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { modified: self.hint.modified(), taken_at: Instant::now() }
+    }
+
+    pub(crate) fn watcher(&self) -> Watcher {
+        self.hint.watchers.fetch_add(1, Ordering::Relaxed);
+        Watcher(self.clone())
     }
 
     /// Returns after `wait`, or sooner if Orca writes, as it does when it starts.
-    pub async fn written_within(&self, mark: Mark, wait: Duration) {
-        let start = Instant::now();
-        self.written_or(mark, || start.elapsed() >= wait).await;
+    pub(crate) async fn written_within(&self, wait: Duration) {
+        let mark = self.mark();
+        self.written_or(mark, || mark.taken_at.elapsed() >= wait).await;
     }
 
     async fn written_or(&self, mark: Mark, is_time: impl Fn() -> bool) {
         loop {
             tokio::time::sleep(GLANCE).await;
-            if self.0.hint.modified() != mark.modified || is_time() {
+            if self.hint.modified() != mark.modified || is_time() {
                 return;
             }
         }

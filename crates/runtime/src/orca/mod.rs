@@ -25,7 +25,7 @@ mod write_back;
 
 pub(crate) use apply::apply;
 pub use cli::{Orca, OrcaError};
-pub use health::or_none;
+
 pub use program::{IDENTITY_VARIABLES, Program, quote};
 pub(crate) use release::{release, save_output};
 pub use seat::COORDINATOR_TITLE;

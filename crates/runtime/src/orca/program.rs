@@ -58,8 +58,12 @@ pub fn quote(word: &str) -> String {
     shlex::try_quote(&word).map(Cow::into_owned).unwrap_or_default()
 }
 
-/// Where Orca keeps its database.
+/// Where Orca keeps its database, unless calls are redirected to another machine.
 pub(super) fn data_folder(environment: &Environment) -> Option<PathBuf> {
+    let redirects = ["ORCA_ENVIRONMENT", "ORCA_PAIRING_CODE", "ORCA_REMOTE_PAIRING"];
+    if redirects.iter().any(|name| environment.get(name).is_some()) {
+        return None;
+    }
     let given = environment.get("ORCA_USER_DATA_PATH").map(PathBuf::from);
     given.or_else(|| Some(dirs::config_dir()?.join("orca")))
 }

@@ -1,7 +1,10 @@
 //! Holds a Run in Orca through a terminal of ours, which is known by its stored handle: its title
 //! is whatever its shell last set.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use model::{Event, Run, Seat, TerminalId};
 
@@ -9,6 +12,9 @@ use super::{Session, calls::Authority, cli::Call, mailbox, refresh, session::Dut
 use crate::{Result, clock::Backoff, coordinator::Draft};
 
 pub const COORDINATOR_TITLE: &str = "orca-dag coordinator";
+
+/// A wait for mail that lasted this long was not refused outright.
+const STEADY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, PartialEq)]
 struct Standing {
@@ -27,10 +33,9 @@ impl Standing {
     }
 }
 
-pub(super) async fn keep(session: &Session) {
+/// `sure` is whether Orca has accepted our terminal since the last doubt.
+pub(super) async fn keep(session: &Session, mut sure: bool) {
     let mut backoff = Backoff::default();
-    // Whether we have seen Orca accept our terminal since the last doubt.
-    let mut sure = false;
     while let Ok(standing) = session.run.read(Standing::of).await {
         let before = standing.clone();
         let changed = session.run.until(move |run| (Standing::of(run) != before).then_some(()));
@@ -47,23 +52,25 @@ pub(super) async fn keep(session: &Session) {
             (Seat::Held(bound), _) => {
                 let authority =
                     Authority { run: session.run.id().clone(), terminal: bound.clone() };
+                let began = Instant::now();
                 tokio::select! {
                     changed = changed => changed,
                     doubt = listen(session, &authority) => {
                         sure = false;
-                        // A refusal that `confirm` cannot explain must not make a busy loop.
-                        backoff.wait().await;
-                        session.report(Duty::Seat, doubt.as_ref().err()).await;
-                        continue;
+                        if began.elapsed() > STEADY {
+                            backoff = Backoff::default();
+                        } else {
+                            // A refusal that `confirm` cannot explain must not make a busy loop.
+                            backoff.wait().await;
+                        }
+                        doubt
                     }
                 }
             }
         };
         session.report(Duty::Seat, done.as_ref().err()).await;
-        match done {
-            Ok(()) if !matches!(standing.seat, Seat::Held(_)) => backoff = Backoff::default(),
-            Ok(()) => {}
-            Err(_) => backoff.wait().await,
+        if done.is_err() {
+            session.orca.written_within(backoff.next_wait()).await;
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use model::{Agent, Engine, Event, Problem, Run, RunId, RunInfo, Seat, Status, limits};
+use model::{Agent, Assembly, Engine, Event, Problem, Run, RunId, RunInfo, Seat, Status, limits};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -64,7 +64,10 @@ impl Session {
         }));
         let duties = session.clone();
         world.tasks.spawn(over.run_until_cancelled_owned(async move {
-            tokio::join!(seat::keep(&duties), duties.keep_in_step());
+            // `apply` has only just bound its terminal.
+            let sure =
+                duties.run.read(|run| run.assembly == Assembly::Underway).await.unwrap_or(false);
+            tokio::join!(seat::keep(&duties, sure), duties.keep_in_step());
         }));
         session
     }
@@ -116,7 +119,7 @@ impl Session {
                         () = watcher.due(mark) => {}
                     }
                 }
-                Err(_) => watcher.written_within(self.orca.mark(), backoff.next_wait()).await,
+                Err(_) => self.orca.written_within(backoff.next_wait()).await,
             }
         }
     }

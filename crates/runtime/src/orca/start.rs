@@ -1,6 +1,6 @@
 //! Gets an agent working on a task: through `worker-start` where Orca can, else in a terminal of ours.
 
-use std::{path::Path, time::Duration};
+use std::{ffi::OsString, path::Path, time::Duration};
 
 use model::{Engine, OrcaWorker, Outcome, ResolvedAgent, Status, TaskEvent, TerminalId, Worker};
 
@@ -278,16 +278,14 @@ impl Start<'_> {
             .as_ref()
             .map(|model| format!(" -m {}", quote(model)))
             .unwrap_or_default();
-        let script = self.write(
-            "launch.sh",
-            &format!("exec opencode run --auto{model} \"$(cat {prompt})\"\n"),
-        )?;
+        let script =
+            self.script(&format!("exec opencode run --auto{model} \"$(cat {prompt})\""))?;
         self.orca.order(typing(&terminal).with("text", format!("sh {script}"))).await?;
         Ok(Started { worker: self.own.clone(), outcome: None })
     }
 
     async fn custom(&mut self) -> Result<Started> {
-        let script = self.write("launch.sh", &format!("{}\n", self.agent.harness))?;
+        let script = self.script(self.agent.harness.as_str())?;
         // `exec` leaves no shell behind that would run the prompt if the command ends.
         let terminal = self.open_terminal(Some(&format!("exec sh {script}"))).await?;
         let idle = Call::new("terminal wait")
@@ -337,6 +335,15 @@ impl Start<'_> {
         self.own.get_or_insert_default().dispatch =
             reply.dispatch.as_ref().map(|dispatch| dispatch.id.clone());
         Ok(reply)
+    }
+
+    /// The person's own shell may quote differently, so all that it is given is this file's path.
+    fn script(&self, command: &str) -> Result<String> {
+        let export = |(name, value): (&str, OsString)| {
+            format!("export {name}={}\n", quote(&value.to_string_lossy()))
+        };
+        let exports: String = self.job.variables().map(export).collect();
+        self.write("launch.sh", &format!("{exports}{command}\n"))
     }
 
     /// Writes a file of the task's, and returns its path quoted for a shell.

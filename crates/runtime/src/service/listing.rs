@@ -14,7 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::{Service, workspaces::canonical};
 use crate::{
     Result, config,
-    orca::{self, OrcaError, wire::RunRow},
+    orca::{OrcaError, wire::RunRow},
 };
 
 /// Many people have Orca installed and not running.
@@ -50,11 +50,6 @@ impl Service {
         Ok(runs)
     }
 
-    /// Reads Orca's list now. It is empty, not an error, when there is no Orca to ask.
-    pub async fn read_orca_runs(&self) -> Result<Vec<RunRow>> {
-        Ok(orca::or_none(self.try_orca_runs().await)?)
-    }
-
     /// The Runs of `workspace` or else of the first, with those that belong to no project.
     pub async fn runs_of(&self, workspace: Option<&str>) -> Result<Vec<RunSummary>> {
         let workspace =
@@ -65,7 +60,8 @@ impl Service {
         Ok(runs)
     }
 
-    async fn try_orca_runs(&self) -> Result<Vec<RunRow>, OrcaError> {
+    /// Reads Orca's list now.
+    pub async fn read_orca_runs(&self) -> Result<Vec<RunRow>, OrcaError> {
         let rows = self.orca().runs().await?;
         self.orca_runs
             .rows
@@ -78,7 +74,7 @@ impl Service {
         let workspace = self.first_workspace();
         let mut runs = self.runs().await.ok()?;
         if runs.is_empty() {
-            self.try_orca_runs().await.ok()?;
+            self.read_orca_runs().await.ok()?;
             runs = self.runs().await.ok()?;
         }
         let configured = config::load(&workspace).ok().and_then(|config| config.run_id);
@@ -103,9 +99,9 @@ impl Service {
                 let watcher = service.orca().watcher();
                 loop {
                     let mark = service.orca().mark();
-                    match service.try_orca_runs().await {
+                    match service.read_orca_runs().await {
                         Ok(_) => watcher.due(mark).await,
-                        Err(_) => watcher.written_within(mark, WHILE_DOWN).await,
+                        Err(_) => service.orca().written_within(WHILE_DOWN).await,
                     }
                 }
             }));

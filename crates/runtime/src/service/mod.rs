@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use model::{Harness, InboxItem, LogPage, Problem, Refusal, Run, RunId, TaskId};
+use model::{Engine, Harness, InboxItem, LogPage, Problem, Refusal, Run, RunId, TaskId};
 
 pub use self::{
     apply::{Applied, choose_engine, obstacles},
@@ -110,6 +110,10 @@ impl Service {
     pub async fn inbox(&self) -> Result<Vec<InboxItem>> {
         let mut items = Vec::new();
         for summary in self.stored_runs().await?.into_iter().filter(|summary| summary.waiting > 0) {
+            // Nothing else keeps a Run current that is neither active nor open in a page.
+            if summary.engine == Engine::Orca && !summary.state.is_active() {
+                self.fresh_run(&summary.id).await.ok();
+            }
             items.extend(self.world.coordinator.read(&summary.id, Run::inbox).await?);
         }
         items.sort_by_key(|item| item.asked_at);

@@ -28,6 +28,7 @@ fn doctor_names_each_problem_and_its_fix_mends_it() {
 
     orca.control(&["set", "--version=1.4.162"]);
     orca.cli(&["doctor"]).exits(1).says("Orca 1.4.162 is too old");
+    orca.cli(&["status"]).exits(0).says("warning: Orca 1.4.162 is too old");
     orca.control(&["stop"]);
     orca.cli(&["doctor"]).exits(1).says("Orca is not running").says("orca-ide open");
     orca.cli(&["run", &orca.plan_file(&plan(json!([{ "id": "a", "run": "true" }])))])
