@@ -3,19 +3,20 @@
 use std::{
     fs::{self, File, TryLockError},
     io::Write,
+    net::TcpStream,
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::setting;
 
-/// A client holds the lock for an instant when it looks whether a server does.
-const LOCK_TRIES: u32 = 20;
+/// The lock may be held by a server that is still starting or dying, or by a client that looks.
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 const LOCK_PAUSE: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Debug)]
@@ -62,16 +63,20 @@ impl Home {
         let path = self.0.join("lock");
         let file =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        for _ in 0..LOCK_TRIES {
+        let began = Instant::now();
+        while began.elapsed() < LOCK_PATIENCE {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(file)),
+                Err(TryLockError::WouldBlock) if self.running_server().is_some() => {
+                    return Ok(None);
+                }
                 Err(TryLockError::WouldBlock) => thread::sleep(LOCK_PAUSE),
                 Err(TryLockError::Error(error)) => {
                     return Err(error).with_context(|| format!("cannot lock {}", path.display()));
                 }
             }
         }
-        Ok(None)
+        bail!("{} is locked by a process that does not serve", path.display())
     }
 
     pub fn is_locked(&self) -> bool {
@@ -88,7 +93,8 @@ impl Home {
     pub fn running_server(&self) -> Option<Address> {
         let address = self.is_locked().then(|| self.last_address())??;
         let pid = rustix::process::Pid::from_raw(i32::try_from(address.pid).ok()?)?;
-        rustix::process::test_kill_process(pid).is_ok().then_some(address)
+        let lives = rustix::process::test_kill_process(pid).is_ok();
+        (lives && TcpStream::connect(("127.0.0.1", address.port)).is_ok()).then_some(address)
     }
 
     pub fn announce(&self, address: &Address) -> Result<()> {

@@ -125,7 +125,7 @@ pub fn wait_for_server(home: &Home, mut child: Option<Child>) -> Result<Address>
         if let Some(address) = home.running_server() {
             return Ok(address);
         }
-        // It also leaves at once when another client's server won the lock.
+        // It also leaves when another client's server won the lock.
         let has_left = child.as_mut().is_some_and(|child| !matches!(child.try_wait(), Ok(None)));
         if has_left && !home.is_locked() || began.elapsed() > PATIENCE {
             bail!("the server did not start");
@@ -136,7 +136,7 @@ pub fn wait_for_server(home: &Home, mut child: Option<Child>) -> Result<Address>
 
 pub fn wait_until_gone(home: &Home, server: &Address) -> Result<()> {
     let began = Instant::now();
-    while home.is_locked() && home.running_server().is_none_or(|running| running == *server) {
+    while home.is_locked() && home.last_address().is_none_or(|last| last == *server) {
         if began.elapsed() > 2 * PATIENCE {
             bail!("the server (pid {}) has not stopped", server.pid);
         }
