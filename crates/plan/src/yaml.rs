@@ -56,7 +56,7 @@ pub fn parse(text: &str) -> Result<Rc<Node>, Diagnostic> {
     let text = join_surrogates(text);
     let mut tree = Tree::default();
     for step in Parser::new_from_str(&text) {
-        let (event, span) = step.map_err(|error| syntax_error(&error))?;
+        let (event, span) = step.map_err(|error| syntax_error(&error, &text))?;
         tree.take(event, span)?;
     }
     tree.root.ok_or_else(|| Place::START.problem("this plan is empty; it needs `tasks`"))
@@ -162,7 +162,29 @@ impl Tree {
     }
 }
 
-fn syntax_error(error: &ScanError) -> Diagnostic {
+/// What pasting brings along, which YAML only stumbles over further on.
+fn pasted_debris(line: &str) -> Option<&'static str> {
+    let before_value = line.split(": ").next().unwrap_or_default();
+    match line.trim_start() {
+        _ if line.starts_with("```") => {
+            Some("this is a Markdown fence; remove it, and the one at the end")
+        }
+        start if start.starts_with("//") => Some("comments start with `#`, not `//`"),
+        _ if before_value.contains('\u{a0}') => {
+            Some("this line has a no-break space; type a plain one")
+        }
+        _ => None,
+    }
+}
+
+fn syntax_error(error: &ScanError, text: &str) -> Diagnostic {
+    let last = error.marker().line();
+    let mut near = text.lines().zip(1..).take(last).skip(last.saturating_sub(2));
+    if let Some(debris) =
+        near.find_map(|(text, line)| Some(Place { line, column: 1 }.problem(pasted_debris(text)?)))
+    {
+        return debris;
+    }
     let info = error.info();
     let hint = match info {
         _ if info.contains("mapping values are not allowed") => {

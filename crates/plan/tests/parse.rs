@@ -114,6 +114,15 @@ fn what_yaml_would_silently_change_is_refused() {
 
 #[test]
 fn common_slips_name_their_cause() {
+    check_problems(
+        "```yaml\ntasks: []\n```",
+        &["1:1: this is a Markdown fence; remove it, and the one at the end"],
+    );
+    check_problems(
+        "objective:\u{a0}x\ntasks: []",
+        &["1:1: this line has a no-break space; type a plain one"],
+    );
+    check_problems("{\n  // mine\n  \"tasks\": []\n}", &["2:1: comments start with `#`, not `//`"]);
     check_problems("", &["1:1: this plan is empty; it needs `tasks`"]);
     check_problems(b"\xff\xfet\0a\0", &["1:1: this file is not UTF-8 text; save it as UTF-8"]);
     check_problems(
