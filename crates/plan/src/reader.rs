@@ -8,7 +8,7 @@ use model::{Engine, Millis};
 use crate::{
     diagnostic::{Diagnostic, Place, likely},
     fields::{Field, Shape},
-    yaml::{Node, Value},
+    yaml::{Node, Value, pasted_debris},
 };
 
 pub struct Reader<'a> {
@@ -124,6 +124,9 @@ impl<'a> Reader<'a> {
         what: &str,
         fields: &'static [Field],
     ) -> Option<&'static str> {
+        if let Some(debris) = pasted_debris(key) {
+            return self.reject(place, debris);
+        }
         let meant = likely(key, fields.iter().map(|field| field.key)).or_else(|| {
             fields
                 .iter()

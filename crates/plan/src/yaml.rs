@@ -163,7 +163,7 @@ impl Tree {
 }
 
 /// What pasting brings along, which YAML only stumbles over further on.
-fn pasted_debris(line: &str) -> Option<&'static str> {
+pub fn pasted_debris(line: &str) -> Option<&'static str> {
     let before_value = line.split(": ").next().unwrap_or_default();
     match line.trim_start() {
         _ if line.starts_with("```") => {

@@ -122,7 +122,10 @@ fn common_slips_name_their_cause() {
         "objective:\u{a0}x\ntasks: []",
         &["1:1: this line has a no-break space; type a plain one"],
     );
-    check_problems("{\n  // mine\n  \"tasks\": []\n}", &["2:1: comments start with `#`, not `//`"]);
+    check_problems(
+        "{\n  // mine\n  \"tasks\": []\n}",
+        &["1:1: this plan has no `tasks`", "2:3: comments start with `#`, not `//`"],
+    );
     check_problems("", &["1:1: this plan is empty; it needs `tasks`"]);
     check_problems(b"\xff\xfet\0a\0", &["1:1: this file is not UTF-8 text; save it as UTF-8"]);
     check_problems(
