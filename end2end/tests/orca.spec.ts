@@ -6,9 +6,11 @@ test("a Run made in Orca is drawn as it grows, and run after a warning", async (
   await expect(view.page.getByRole("heading", { name: "No tasks yet" })).toBeVisible();
   const first = orca.addTask("First", `@print at work\n@heartbeat\n@wait-file ${join(orca.server.workspace, "go")}`);
   await view.expectStatuses({ [first]: "ready" });
+  await view.node(first).focus();
   const second = orca.addTask("Second", "Nothing to do", [first]);
   await view.expectStatuses({ [second]: "pending" });
   expect((await view.offset(first, second)).x).toBeGreaterThan(1);
+  await expect(view.node(first)).toBeFocused();
 
   await view.button("Run").click();
   await expect(view.dialog).toContainText("takes the Run from another terminal");

@@ -20,7 +20,9 @@ pub fn place(notes: &Element, figure: &Figure, viewport: &Viewport) {
     let frame = viewport.frame();
     let measured: Vec<_> = browser::children(notes).map(|note| (size_of(&note), note)).collect();
     let on_stage = |node| viewport.camera().box_on_stage(figure.node_box(node));
-    let in_view: Vec<_> = figure.nodes().map(on_stage).filter(|at| at.touches(frame)).collect();
+    let with_room = |node: Rect| node.grown(Point::new(GAP, GAP) * 0.6);
+    let in_view: Vec<_> =
+        figure.nodes().map(on_stage).filter(|at| at.touches(frame)).map(with_room).collect();
 
     let mut taken: Vec<Rect> = Vec::new();
     for (size, note) in measured {
@@ -28,7 +30,7 @@ pub fn place(notes: &Element, figure: &Figure, viewport: &Viewport) {
         let spot = task.map(on_stage).filter(|task| task.touches(frame)).and_then(|task| {
             let hides = |spot: Rect| {
                 let others: f64 = in_view.iter().map(|&node| spot.shared_area(node)).sum();
-                (others + 20.0 * spot.shared_area(task.grown(Point::new(GAP, GAP) * 0.6))) as u64
+                (others + 20.0 * spot.shared_area(with_room(task))) as u64
             };
             let spots = beside(task, size).into_iter();
             spots
@@ -56,13 +58,15 @@ fn size_of(note: &Element) -> Point {
     (note.offset_width(), note.offset_height()).into()
 }
 
-/// The top left corner of a note on each side of `task`, best first.
-fn beside(task: Rect, size: Point) -> [(&'static str, Point); 4] {
+/// The top left corner of a note at each place beside `task`, best first.
+fn beside(task: Rect, size: Point) -> [(&'static str, Point); 6] {
     let centred = task.centre() - size * 0.5;
     [
         ("below", Point::new(centred.x, task.high.y + GAP)),
         ("above", Point::new(centred.x, task.low.y - GAP - size.y)),
         ("right", Point::new(task.high.x + GAP, centred.y)),
         ("left", Point::new(task.low.x - GAP - size.x, centred.y)),
+        ("right", Point::new(task.high.x + GAP, task.low.y - GAP)),
+        ("left", Point::new(task.low.x - GAP - size.x, task.low.y - GAP)),
     ]
 }

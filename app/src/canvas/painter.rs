@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 
-use leptos::prelude::document;
 use model::{Run, Status, Timestamp};
 use web_sys::Element;
 
 use super::emphasis::Emphasis;
 use crate::{
     browser::{self, children, part, set_attribute, set_flag, set_style},
-    sketch::{self, Detail, Figure, Look, Point, Rect, edge_path, edges_from},
+    sketch::{self, Detail, Elements, Figure, Look, Point, Rect, edge_path, edges_from},
 };
 
 /// With more nodes than this near the view, all are blocks, whatever the zoom.
@@ -37,6 +36,8 @@ struct Drawn {
     lit: bool,
     detail: Detail,
     queued: bool,
+    /// It and its edges are not yet where the figure has them.
+    misplaced: bool,
 }
 
 impl Painter {
@@ -48,10 +49,8 @@ impl Painter {
         now: Timestamp,
     ) -> Self {
         let elements = children(&part(&svg, ".nodes")).zip(children(&part(&svg, ".edges")));
-        let drawn = elements.enumerate().map(|(index, (node, edges))| {
-            let detail = detail(index);
-            let look = Look::of(run, index, detail, now);
-            Drawn { node, edges, look, lit: false, detail, queued: false }
+        let drawn = elements.enumerate().map(|(index, pair)| {
+            Drawn::new(pair, Look::of(run, index, detail(index), now), detail(index))
         });
         Self {
             drawn: drawn.collect(),
@@ -64,15 +63,42 @@ impl Painter {
         }
     }
 
-    /// Draws a new figure as blocks. The keyboard stays with `cursor`.
-    pub fn restart(&mut self, run: &Run, figure: &Figure, cursor: Option<usize>, now: Timestamp) {
-        let had_focus = self.svg.contains(document().active_element().as_deref());
-        self.svg.set_inner_html(&sketch::graph(run, figure, |_| Detail::Block, 1.0, now));
-        *self = Self::adopt(self.svg.clone(), run, |_| Detail::Block, now);
-        self.set_cursor(cursor.unwrap_or_default());
-        if had_focus {
-            self.focus_cursor();
+    /// Goes over from `before` to `figure`. Tasks that stay keep their elements, and so the focus;
+    /// the drawing itself is left to [`Painter::catch_up`], as all at once it could stall the page.
+    pub fn refigure(&mut self, run: &Run, before: &Figure, figure: &Figure, now: Timestamp) {
+        let cursor = before.ids.get(self.cursor).and_then(|id| figure.find(id));
+        let mut kept = 0;
+        let mut ids = before.ids.iter();
+        self.drawn.retain(|drawn| {
+            // A Run only appends and removes, so the tasks that stay come first and in order.
+            let stays = ids.next() == figure.ids.get(kept);
+            kept += usize::from(stays);
+            if !stays {
+                drawn.node.remove();
+                drawn.edges.remove();
+            }
+            stays
+        });
+
+        let mut added = Elements::default();
+        let looks: Vec<_> =
+            (kept..figure.ids.len()).map(|node| Look::of(run, node, Detail::Block, now)).collect();
+        (kept..).zip(&looks).for_each(|(node, look)| added.push(run, node, look, "", ""));
+        let append = |group, markup: &str| {
+            let group = part(&self.svg, group);
+            let _ = group.insert_adjacent_html("beforeend", markup);
+            children(&group).skip(kept)
+        };
+        let elements = append(".nodes", &added.nodes).zip(append(".edges", &added.edges));
+        self.drawn
+            .extend(elements.zip(looks).map(|(pair, look)| Drawn::new(pair, look, Detail::Block)));
+
+        for drawn in &mut self.drawn {
+            (drawn.queued, drawn.misplaced) = (true, true);
         }
+        self.stale = figure.nodes().collect();
+        self.cursor = cursor.unwrap_or_default();
+        self.set_cursor(self.cursor);
     }
 
     pub fn cursor(&self) -> usize {
@@ -181,9 +207,16 @@ impl Painter {
             }
             if look != drawn.look {
                 drawn.repaint(look, id, run.task(task).def.label(), figure.centres[node]);
-                if browser::elapsed() > deadline {
-                    break;
-                }
+            } else if drawn.misplaced {
+                drawn.place(id, figure.centres[node]);
+            } else {
+                continue;
+            }
+            if std::mem::take(&mut drawn.misplaced) {
+                set_attribute(&drawn.edges, "d", &edges_from(figure, node));
+            }
+            if browser::elapsed() > deadline {
+                break;
             }
         }
         !self.stale.is_empty()
@@ -201,6 +234,10 @@ impl Painter {
 }
 
 impl Drawn {
+    fn new((node, edges): (Element, Element), look: Look, detail: Detail) -> Self {
+        Self { node, edges, look, lit: false, detail, queued: false, misplaced: false }
+    }
+
     fn place(&self, id: &str, centre: Point) {
         let (x, y) = centre.into();
         match self.node.first_element_child().filter(|card| card.has_attribute("transform")) {

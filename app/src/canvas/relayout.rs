@@ -20,6 +20,9 @@ use crate::{
 const HEAVY_JOB: usize = 400;
 /// In a larger graph nodes jump to their places, as a glide redraws every edge in every frame.
 const MOST_GLIDING: usize = 250;
+const PHONE_WIDTH: f64 = 600.0;
+/// A small plan is longer than it is wide, so on a phone it reads best from top to bottom.
+const MOST_UPRIGHT: usize = 30;
 
 /// Nodes on their way: each with where it started and where it ends.
 pub struct Glide {
@@ -56,8 +59,9 @@ impl Scene {
     pub fn follow_settings(&mut self) {
         let run = self.board.run.read_untracked();
         let room = self.viewport.area().size();
-        let on_a_phone = room.x < 600.0 && room.y > room.x && run.positions.is_empty();
-        let unchosen = if on_a_phone { Kind::Vertical } else { self.shown.get_untracked() };
+        let on_a_phone = room.x < PHONE_WIDTH && room.y > room.x;
+        let stands_up = on_a_phone && run.tasks.len() <= MOST_UPRIGHT && run.positions.is_empty();
+        let unchosen = if stands_up { Kind::Vertical } else { self.shown.get_untracked() };
         let kind = run.layout().and_then(layout_kind).unwrap_or(unchosen);
         if kind != self.shown.get_untracked() {
             self.shown.set(kind);
@@ -134,8 +138,7 @@ impl Scene {
                 *centre = before.find(id).map_or(*centre, |node| before.centres[node]);
             }
         }
-        let cursor = before.ids.get(self.painter.cursor()).and_then(|id| self.figure.find(id));
-        self.painter.restart(&run, &self.figure, cursor, now);
+        self.painter.refigure(&run, &before, &self.figure, now);
         self.emphasise();
 
         let outgrown = self.fitted && !self.viewport.visible_paper().holds(self.bounds);

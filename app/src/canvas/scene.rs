@@ -244,6 +244,7 @@ impl Scene {
 
     pub fn come_to_rest(&mut self) {
         self.rest = None;
+        self.viewport.back(self.bounds);
         self.viewport.render_at_scale();
         self.viewport.show();
         self.choose_detail();

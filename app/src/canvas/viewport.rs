@@ -114,6 +114,12 @@ impl Viewport {
         !TOLERABLE_STRETCH.contains(&(self.camera.scale / self.rendered_scale))
     }
 
+    /// Stretches the backing under all of `drawing`.
+    pub fn back(&self, Rect { low, high }: Rect) {
+        let reach = [low.x, low.y, high.x, high.y].map(f64::abs).into_iter().fold(0.0, f64::max);
+        set_style(&self.backing, "--reach", &(reach as u32).next_power_of_two().to_string());
+    }
+
     pub fn render_at_scale(&mut self) {
         self.rendered_scale = self.camera.scale;
         set_style(&self.graph, "transform", &format!("scale({})", self.rendered_scale));

@@ -39,3 +39,13 @@ fn quoted(label: &str) -> String {
     }
     out
 }
+
+#[cfg(test)]
+mod tests {
+    use super::quoted;
+
+    #[test]
+    fn a_title_cannot_leave_its_quotes() {
+        assert_eq!(quoted("a\")\nclick `<b>` 図"), "a#34;) click #96;#60;b#62;#96; 図");
+    }
+}

@@ -15,5 +15,5 @@ pub use edge::{edge_path, edges_from};
 pub use figure::{Figure, LayoutJob, Placement, layout_kind, layout_name};
 pub use geometry::{Point, Rect};
 pub use node::{Detail, Look, glyph, status_word};
-pub use picture::{edge_width, graph};
+pub use picture::{Elements, edge_width, graph};
 pub use text::Escaped;

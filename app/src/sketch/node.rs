@@ -32,7 +32,7 @@ impl Detail {
     pub fn at(scale: f64) -> Self {
         match scale {
             ..0.2 => Self::Block,
-            ..0.46 => Self::Title,
+            ..0.5 => Self::Title,
             _ => Self::Full,
         }
     }

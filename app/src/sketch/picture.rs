@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use model::{Run, Timestamp};
+use model::{Run, TaskIndex, Timestamp};
 
 use super::{Detail, Escaped, Figure, Look, Point, edges_from, pen::Pen};
 
@@ -33,7 +33,29 @@ pub fn edge_width(scale: f64) -> u32 {
     one_pixel / step * step
 }
 
-/// The contents of the graph's `<svg>`. `.edges` and `.nodes` have one child for each node, in order.
+/// Markup for the graph's `.edges` and `.nodes`, which each have one child for each task, in order.
+#[derive(Default)]
+pub struct Elements {
+    pub edges: String,
+    pub nodes: String,
+}
+
+impl Elements {
+    /// Adds a task with `path` for its edges and `card` inside its node.
+    pub fn push(&mut self, run: &Run, task: TaskIndex, look: &Look, path: &str, card: &str) {
+        let (def, Look { status, word, .. }) = (&run.task(task).def, look);
+        let _ = write!(self.edges, r#"<path class="{status}" d="{path}"/>"#);
+        let _ = write!(
+            self.nodes,
+            r#"<g class="node" role="option" tabindex="{}" data-task-id="{}" data-status="{status}" aria-label="{}, {word}">{card}</g>"#,
+            if task == 0 { 0 } else { -1 },
+            Escaped(def.id.as_str()),
+            Escaped(def.label()),
+        );
+    }
+}
+
+/// The contents of the graph's `<svg>`.
 pub fn graph(
     run: &Run,
     figure: &Figure,
@@ -41,22 +63,13 @@ pub fn graph(
     scale: f64,
     now: Timestamp,
 ) -> String {
-    let (mut edges, mut nodes) = (String::new(), String::new());
+    let mut elements = Elements::default();
     for node in figure.nodes() {
-        let (id, look) = (figure.ids[node].as_str(), Look::of(run, node, detail(node), now));
-        let _ =
-            write!(edges, r#"<path class="{}" d="{}"/>"#, look.status, edges_from(figure, node));
-        let _ = write!(
-            nodes,
-            r#"<g class="node" role="option" tabindex="{}" data-task-id="{}" data-status="{}" aria-label="{}, {}">{}</g>"#,
-            if node == 0 { 0 } else { -1 },
-            Escaped(id),
-            look.status,
-            Escaped(run.task(node).def.label()),
-            look.word,
-            look.markup(id, figure.centres[node]),
-        );
+        let look = Look::of(run, node, detail(node), now);
+        let card = look.markup(figure.ids[node].as_str(), figure.centres[node]);
+        elements.push(run, node, &look, &edges_from(figure, node), &card);
     }
+    let Elements { edges, nodes } = elements;
     format!(
         r#"{}<g class="wires" stroke-width="{}"><g class="critical"></g><g class="edges">{edges}</g><g class="lineage"></g></g><g class="nodes" role="listbox" aria-label="Tasks" aria-multiselectable="true">{nodes}</g>"#,
         grain(),

@@ -48,7 +48,7 @@ pub fn Settings() -> impl IntoView {
             items
             on_pick=choose
         />
-        <label class="parallel">
+        <label class="parallel" title="The most tasks that run at once">
             <span class="name">"Max parallel"</span>
             <input
                 type="number"
