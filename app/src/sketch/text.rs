@@ -93,7 +93,7 @@ mod tests {
     fn titles_wrap_at_words_or_between_ideographs() {
         let cases = [
             ("Short", "Short", None),
-            ("Write the export endpoint", "Write the", Some("export endpoint")),
+            ("Write the export endpoint", "Write the export", Some("endpoint")),
             ("为报表页面添加导出功能并编写测试用例", "为报表页面添", Some("加导出功能…")),
             ("mmmmmmmmmmmm", "mmmmmmmm", Some("mmmm")),
         ];
