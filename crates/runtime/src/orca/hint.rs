@@ -4,11 +4,17 @@
 //! internal to Orca, so it only brings reads forward: they also come round by themselves.
 
 use std::{
+    collections::HashMap,
     fs,
     path::PathBuf,
-    sync::atomic::{AtomicU32, Ordering},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU32, Ordering},
+    },
     time::{Duration, Instant, SystemTime},
 };
+
+use model::RunId;
 
 use super::Orca;
 
@@ -20,6 +26,8 @@ const DESPITE_HINT: Duration = Duration::from_secs(30);
 pub(super) struct Hint {
     file: Option<PathBuf>,
     watchers: AtomicU32,
+    /// When each Run was last read.
+    reads: Mutex<HashMap<RunId, Mark>>,
 }
 
 /// The hint as it stood just before a read.
@@ -37,7 +45,25 @@ impl Hint {
         Self {
             file: data_folder.map(|folder| folder.join("orchestration.db-wal")),
             watchers: AtomicU32::new(0),
+            reads: Mutex::default(),
         }
+    }
+
+    /// Notes that `run` was mirrored from a read that began at `mark`.
+    pub fn note_read(&self, run: &RunId, mark: Mark) {
+        self.recent_reads().insert(run.clone(), mark);
+    }
+
+    /// `run` was read a moment ago, and Orca has written nothing since.
+    pub fn is_current(&self, run: &RunId) -> bool {
+        let mark = self.recent_reads().get(run).copied();
+        mark.is_some_and(|mark| mark.modified.is_some() && mark.modified == self.modified())
+    }
+
+    fn recent_reads(&self) -> MutexGuard<'_, HashMap<RunId, Mark>> {
+        let mut reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+        reads.retain(|_, mark| mark.taken_at.elapsed() < WITHOUT_HINT);
+        reads
     }
 
     fn modified(&self) -> Option<SystemTime> {

@@ -7,8 +7,8 @@ use std::{
 };
 
 use model::{
-    Answer, Assembly, Attempt, Channel, Event, GateDef, GateOption, OrcaWorker, Outcome, Status,
-    TaskDef, TaskEvent, TaskIndex, Verdict, Work, Worker,
+    Answer, Assembly, Attempt, Channel, Event, GateDef, GateOption, OrcaWorker, Outcome, Seat,
+    Status, TaskDef, TaskEvent, TaskIndex, Verdict, Work, Worker,
 };
 
 use super::{
@@ -162,6 +162,10 @@ fn mirror_task(draft: &mut Draft<'_>, task: TaskIndex, row: &TaskRow, gates: &[&
             ..OrcaWorker::default()
         };
         draft.emit_for(task, TaskEvent::Found { worker: Worker::Orca(worker) });
+        // While the Run is ours, this can only be a start by our last server that landed late.
+        if let Seat::Held(terminal) = draft.seat.clone() {
+            draft.emit(Event::SeatTaken(terminal));
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Error, Result,
     clock::Backoff,
-    coordinator::{Handle, RunLink, World},
+    coordinator::{Coordinator, Draft, Handle, RunLink, World},
     store::Durability,
 };
 
@@ -84,7 +84,7 @@ impl Session {
         let session = self.clone();
         self.troubles.lock().unwrap_or_else(PoisonError::into_inner)[duty as usize] =
             error.map(Error::to_string);
-        let show = move |draft: &mut crate::coordinator::Draft<'_>| {
+        let show = move |draft: &mut Draft<'_>| {
             let trouble = session
                 .troubles
                 .lock()
@@ -139,7 +139,7 @@ impl Session {
             }
         };
         step.gates.clone_from(&snapshot.gates);
-        let write = move |draft: &mut crate::coordinator::Draft<'_>| {
+        let write = move |draft: &mut Draft<'_>| {
             (mirror(draft, &snapshot), Self::authority(draft), draft.seq)
         };
         let (Mirrored { corrections, outdated }, authority, seen) =
@@ -235,6 +235,10 @@ async fn read(
 
 /// Reads a Run from Orca now, and stores it if it is new to us. Orca is told nothing.
 pub(crate) async fn refresh(orca: &Orca, coordinator: &Handle, id: &RunId) -> Result<()> {
+    if orca.hint.is_current(id) {
+        return Ok(());
+    }
+    let mark = orca.mark();
     let info = async {
         match coordinator.read(id, |run| run.info.clone()).await {
             Err(Error::NoSuchRun(_)) => Ok(info_of(&orca.run(id).await?)),
@@ -248,11 +252,13 @@ pub(crate) async fn refresh(orca: &Orca, coordinator: &Handle, id: &RunId) -> Re
             }
             other => other,
         })?;
-    coordinator
-        .ask(move |coordinator| {
-            coordinator.create(info, Durability::Crash, |draft| drop(mirror(draft, &snapshot)))
-        })
-        .await
+    let store = move |coordinator: &mut Coordinator| {
+        coordinator.create(info, Durability::Crash, |draft| mirror(draft, &snapshot))
+    };
+    if !coordinator.ask(store).await?.outdated {
+        orca.hint.note_read(id, mark);
+    }
+    Ok(())
 }
 
 pub(super) fn info_of(row: &RunRow) -> RunInfo {
