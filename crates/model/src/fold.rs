@@ -218,6 +218,8 @@ impl Task {
 
     fn begin(&mut self, at: Timestamp, attempt: Attempt) {
         self.verdict = None;
+        // Most tasks have one attempt, and a Run may have 10,000 tasks.
+        self.attempts.reserve_exact(1);
         self.attempts.push(Attempt {
             number: self.attempts.len() as u32 + 1,
             started_at: at,

@@ -117,6 +117,10 @@ impl Store {
         Ok(key)
     }
 
+    pub fn drop_cache(&self) {
+        self.db.release_memory().ok();
+    }
+
     /// Replays a Run.
     pub fn load(&self, id: &RunId) -> Result<Option<(RunKey, Run)>> {
         let select = "SELECT key, info FROM runs WHERE id = ?";

@@ -9,7 +9,7 @@ use std::{
 };
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     median, millis,
@@ -117,6 +117,17 @@ pub fn bench() {
         };
         let ready = median((0..STARTS).map(start).collect());
         let serving = contender.serve(&space);
+        if matches!(contender, Contender::Ours) {
+            println!(
+                "orca-dag: {:.1} MB when just started",
+                serving.resident_mb().unwrap_or(f64::NAN)
+            );
+            let tasks: Vec<_> = (0..1000).map(|id| json!({ "id": id, "run": "true" })).collect();
+            let (run, _) = space.run(&json!({ "tasks": tasks }).to_string(), "completed");
+            serving.request(&format!("/runs/{run}"), None);
+            println!("orca-dag: has now run 1,000 tasks and rendered their page");
+        }
+        thread::sleep(IDLE / 2);
         let before = serving.cpu_ticks();
         thread::sleep(IDLE);
         let (memory, cpu) =

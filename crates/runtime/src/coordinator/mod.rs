@@ -11,6 +11,7 @@ mod job;
 use std::{
     collections::{HashMap, hash_map::Entry},
     path::PathBuf,
+    pin::pin,
     time::{Duration, Instant},
 };
 
@@ -32,6 +33,8 @@ use crate::{
 
 /// Finished Runs kept in memory in case they are asked for again.
 const SPARE_RUNS: usize = 4;
+/// After one or two of these without a message, memory is given back.
+const QUIET: Duration = Duration::from_secs(2);
 /// How long to leave a store alone that has refused a write.
 const STORE_RETRY: Duration = Duration::from_secs(1);
 
@@ -104,16 +107,37 @@ impl Coordinator {
     }
 
     async fn serve(mut self, mut mailbox: mpsc::UnboundedReceiver<Message>) {
+        let mut quiet = pin!(tokio::time::sleep(QUIET));
+        let (mut was_busy, mut is_tidy) = (false, true);
         loop {
             let wait = self.time_to_next_deadline();
             tokio::select! {
                 biased;
                 () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => self.meet_deadlines(),
-                message = mailbox.recv() => match message {
-                    Some(message) => message(&mut self),
-                    None => return,
-                },
+                message = mailbox.recv() => {
+                    let Some(message) = message else { return };
+                    message(&mut self);
+                    (was_busy, is_tidy) = (true, false);
+                }
+                () = &mut quiet, if !is_tidy => {
+                    is_tidy = !std::mem::take(&mut was_busy);
+                    if is_tidy {
+                        self.give_memory_back();
+                    }
+                    quiet.as_mut().reset(tokio::time::Instant::now() + QUIET);
+                }
             }
+        }
+    }
+
+    fn give_memory_back(&mut self) {
+        self.keep_spare_runs(0);
+        self.store.drop_cache();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        #[expect(unsafe_code, reason = "glibc keeps freed memory until it is asked for it")]
+        // SAFETY: it has no preconditions.
+        unsafe {
+            nix::libc::malloc_trim(0);
         }
     }
 
@@ -152,7 +176,7 @@ impl Coordinator {
         Ok(loaded)
     }
 
-    fn admit(&mut self, key: Option<RunKey>, run: Run) {
+    fn keep_spare_runs(&mut self, count: usize) {
         let mut spare: Vec<_> = self
             .runs
             .values()
@@ -160,8 +184,12 @@ impl Coordinator {
             .collect();
         spare.sort_by_key(|loaded| std::cmp::Reverse(loaded.used_at));
         let unwanted: Vec<_> =
-            spare.iter().skip(SPARE_RUNS).map(|loaded| loaded.run.id().clone()).collect();
+            spare.iter().skip(count).map(|loaded| loaded.run.id().clone()).collect();
         self.runs.retain(|id, _| !unwanted.contains(id));
+    }
+
+    fn admit(&mut self, key: Option<RunKey>, run: Run) {
+        self.keep_spare_runs(SPARE_RUNS);
 
         if let Entry::Vacant(slot) = self.runs.entry(run.id().clone()) {
             let link = RunLink::new(self.world.coordinator.clone(), &run);

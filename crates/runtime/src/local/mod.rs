@@ -5,10 +5,12 @@ pub(crate) mod tree;
 
 use std::{
     fs::{self, File},
+    future::pending,
     io,
     os::unix::process::ExitStatusExt,
     path::Path,
     process::{ExitStatus, Stdio},
+    time::Duration,
 };
 
 use model::{Engine, Outcome, TaskEvent, Work, Worker};
@@ -16,6 +18,10 @@ use tokio::process::{Child, Command};
 
 use self::{output::Output, tree::Tree};
 use crate::{Environment, clock, coordinator::Job, folders::write_file, harness};
+
+/// A process that ends sooner is not worth a write. Until then a next server finds it by its
+/// variables alone.
+const BRIEF: Duration = Duration::from_millis(5);
 
 pub(crate) fn shell(command: &str, folder: &Path, environment: &Environment) -> Command {
     let mut shell = Command::new("/bin/sh");
@@ -71,12 +77,18 @@ fn spawn(job: &Job, environment: &Environment) -> io::Result<(Child, Output)> {
 async fn supervise(job: &Job, mut child: Child, mut output: Output) {
     let (pid, at) = (child.id().unwrap_or_default(), clock::now());
     let group = Tree::of_run(job.run.id()).with_group(pid, at);
-    job.note(TaskEvent::Placed(Worker::Process { pid, at }));
+    let note_group = || job.note(TaskEvent::Placed(Worker::Process { pid, at }));
+    let note_unless_brief = async {
+        tokio::time::sleep(BRIEF).await;
+        note_group();
+        pending().await
+    };
 
     let exit = tokio::select! {
         biased;
         exit = child.wait() => Some(exit),
         () = job.halt.cancelled() => None,
+        never = note_unless_brief => never,
         never = output.pump() => match never {},
     };
     if !matches!(&exit, Some(Ok(status)) if status.success()) {
@@ -98,6 +110,9 @@ async fn supervise(job: &Job, mut child: Child, mut output: Output) {
     };
     // A server that a task leaves in the background serves later tasks, and ends with the Run.
     let lingers = tree::group_exists(pid);
+    if lingers {
+        note_group();
+    }
     job.conclude(outcome).await;
     if lingers || !output.is_closed() {
         tokio::select! {
