@@ -165,6 +165,12 @@ impl Attempt {
         self.ending.is_none()
     }
 
+    pub fn succeeded(&self) -> bool {
+        self.ending
+            .as_ref()
+            .is_some_and(|ending| matches!(ending.outcome, Outcome::Succeeded { .. }))
+    }
+
     pub fn harness(&self) -> Option<&Harness> {
         self.agent.as_ref().map(|agent| &agent.harness)
     }

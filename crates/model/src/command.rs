@@ -88,10 +88,10 @@ impl Run {
         match self.mode {
             _ if self.assembly != Assembly::Whole => wrong_state(self.hold().unwrap_or_default()),
             _ if self.tasks.is_empty() => wrong_state("this Run has no tasks yet"),
-            Mode::Stopping => wrong_state("this Run is still stopping; run it again in a moment"),
+
             Mode::Running => Ok(Vec::new()),
             Mode::Ended if self.is_exhausted() => Ok(Vec::new()),
-            Mode::Idle | Mode::Paused | Mode::Stopped | Mode::Ended => Ok(vec![Event::Started]),
+            _ => Ok(vec![Event::Started]),
         }
     }
 

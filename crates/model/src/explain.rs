@@ -143,7 +143,8 @@ impl Run {
     fn only_waits(&self) -> bool {
         let working =
             self.live_attempts().any(|(_, attempt)| attempt.open_requests().next().is_none());
-        let syncing = self.unsynced().next().is_some() || self.seat == Seat::Wanted;
+        let syncing = self.seat == Seat::Wanted
+            || self.unsynced().any(|task| remote_worker_left(self.task(task)).is_none());
         self.hold().is_some() || !(working || syncing || self.is_exhausted())
     }
 
@@ -166,6 +167,8 @@ impl Run {
             Some(format!(
                 "the server restarted; `orca-dag` in the workspace or `orca-dag run {id}` supplies the environment to go on"
             ))
+        } else if self.mode == Mode::Stopping || self.is_exhausted() {
+            self.unreleased().find_map(|(task, _)| remote_worker_left(self.task(task)))
         } else {
             None
         }
@@ -223,6 +226,9 @@ impl Run {
     }
 
     fn why_not_started(&self, task: &Task) -> String {
+        if let Some(left) = remote_worker_left(task) {
+            return left;
+        }
         let last = task.attempts.last().and_then(|attempt| attempt.ending.as_ref());
         match self.mode {
             Mode::Stopping | Mode::Stopped
@@ -242,6 +248,15 @@ impl Run {
             },
         }
     }
+}
+
+fn remote_worker_left(task: &Task) -> Option<String> {
+    let attempt =
+        task.attempts.iter().find(|attempt| attempt.awaits_release() && !attempt.succeeded())?;
+    let server = attempt.agent.as_ref()?.on.as_ref()?;
+    Some(format!(
+        "a worker on the Orca server `{server}` may still be running; it is closed once that can be reached"
+    ))
 }
 
 fn why_working_waits(attempt: &Attempt) -> Option<&'static str> {

@@ -190,6 +190,9 @@ fn syntax_error(error: &ScanError, text: &str) -> Diagnostic {
         _ if info.contains("mapping values are not allowed") => {
             "; check the indentation, and put text that contains `: ` in quotes"
         }
+        _ if info.contains("did not find expected") => {
+            "; check the indentation, and put a value that starts with a bracket or a quote in quotes"
+        }
         _ if info.contains("tab") => "; indent with spaces",
         _ if info.contains("unexpected character") || info.contains("anchor") => {
             "; put this value in quotes"

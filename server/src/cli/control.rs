@@ -1,6 +1,6 @@
 //! `pause`, `stop`, `retry`, `skip`, `inbox`, `answer` and `shutdown`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use model::{Command, InboxItem, Mode, RunId, TaskId};
 use serde_json::json;
@@ -50,7 +50,7 @@ fn only_active_run(client: &Client) -> Result<RunId> {
         .collect();
     match &active[..] {
         [only] => Ok(only.as_str().into()),
-        [] => Err(bad_usage("no Run is active in this workspace")),
+        [] => Err(bad_usage(format!("no Run is active in {}", client.workspace.display()))),
         several => {
             Err(bad_usage(format!("several Runs are active; name one of: {}", several.join(", "))))
         }
@@ -59,6 +59,10 @@ fn only_active_run(client: &Client) -> Result<RunId> {
 
 fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
     let run = client.run(id)?;
+    if run.mode == Mode::Stopping {
+        let why = run.hold().unwrap_or_else(|| "its tasks are slow to end".to_owned());
+        bail!("{id} has not stopped yet, and will as soon as it can: {why}");
+    }
     let at_rest = matches!(run.mode, Mode::Idle | Mode::Stopped | Mode::Paused)
         .then(|| format!("To go on: orca-dag run {id}"));
     let lines = || {

@@ -168,7 +168,7 @@ impl Follower<'_> {
                 .map(|end| &end.outcome),
         ) {
             (Phase::Working, Some(Outcome::Failed { why, .. })) => {
-                Some(format!("> {name}, attempt {} (the last one {why})", now.1))
+                Some(format!("> {name}, attempt {} (before: {why})", now.1))
             }
             (Phase::Working, _) => Some(format!("> {name}")),
             (Phase::Completed, _) => Some(format!(
@@ -202,7 +202,9 @@ impl Follower<'_> {
         // Answering a Run that another terminal has taken would take it back unasked.
         if self.asking.is_none() && !self.run.would_take_seat() {
             self.asking = inbox.into_iter().find(|item| self.announced.insert(item.id.clone()));
-            lines.extend(self.asking.as_ref().map(prompt::ask));
+            lines.extend(
+                self.asking.as_ref().inspect(|_| prompt::discard_typing()).map(prompt::ask),
+            );
         }
         lines
     }

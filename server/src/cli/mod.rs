@@ -75,7 +75,11 @@ enum Verb {
     /// Let running tasks finish and start no more
     Pause { run: Option<RunId> },
     /// End the running tasks; `run RUN` starts them again
-    Stop { run: Option<RunId> },
+    Stop {
+        run: Option<RunId>,
+        /// End only this task, as failed
+        task: Option<String>,
+    },
     /// Give a failed, refused or stuck task another go
     Retry(OfTask),
     /// Let a task's dependents go on without its work
@@ -175,7 +179,13 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Status { run: None }) => status::all(context)?,
         Some(Verb::Logs(options)) => logs::logs(context, &options)?,
         Some(Verb::Pause { run }) => control::for_run(context, run, Command::Pause)?,
-        Some(Verb::Stop { run }) => control::for_run(context, run, Command::Stop)?,
+        Some(Verb::Stop { run, task }) => {
+            control::for_run(
+                context,
+                run,
+                task.map_or(Command::Stop, |task| Command::StopTask(task.into())),
+            )?;
+        }
         Some(Verb::Retry(of)) => control::for_task(context, &of, Command::Retry)?,
         Some(Verb::Skip(of)) => control::for_task(context, &of, Command::Skip)?,
         Some(Verb::Inbox) => control::inbox(context)?,

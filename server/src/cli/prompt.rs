@@ -10,6 +10,11 @@ pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
+/// Keys that were typed for one question must not answer the next.
+pub fn discard_typing() {
+    rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush).ok();
+}
+
 pub fn agrees(out: Output, question: &str) -> bool {
     out.write(&format!("{question} [y/N] "));
     io::stdin()
@@ -29,11 +34,14 @@ pub fn describe(item: &InboxItem) -> String {
 
 /// An item for somebody who will type the answer now.
 pub fn ask(item: &InboxItem) -> String {
-    let numbered = item
-        .options
-        .iter()
-        .zip(1..)
-        .map(|(option, number)| format!("\n    [{number}] {}", option.label));
+    let numbered = item.options.iter().zip(1..).map(|(option, number)| {
+        let taken = item.options.iter().any(|option| option.label == format!("{number}"));
+        if taken {
+            format!("\n        {}", option.label)
+        } else {
+            format!("\n    [{number}] {}", option.label)
+        }
+    });
     let how = match item.kind {
         ItemKind::Gate => "Type a number, and after it a note if you like",
         kind if kind.takes_text() && item.options.is_empty() => "Type your answer",
@@ -52,7 +60,12 @@ pub fn read(item: &InboxItem, line: &str) -> (String, Option<String>) {
     let line = line.trim();
     let (first, rest) =
         line.split_once(' ').filter(|_| item.kind == ItemKind::Gate).unwrap_or((line, ""));
-    match first.parse::<usize>().ok().and_then(|number| item.options.get(number.checked_sub(1)?)) {
+    // An option may itself be a number, and then that is what the number means.
+    if item.options.iter().any(|option| option.label == line) {
+        return (line.to_owned(), None);
+    }
+    let numbered = || item.options.get(first.parse::<usize>().ok()?.checked_sub(1)?);
+    match item.options.iter().find(|option| option.label == first).or_else(numbered) {
         Some(option) => {
             (option.label.clone(), Some(rest.trim().to_owned()).filter(|note| !note.is_empty()))
         }

@@ -20,7 +20,7 @@ pub fn one(context: &Context, id: &RunId) -> Result<()> {
         let row = |(index, task): (usize, &Task)| {
             [
                 run.status(index).to_string(),
-                run.short_label(index).to_owned(),
+                named(&run, index),
                 duration(task).unwrap_or_default(),
                 run.reason(index).unwrap_or_default(),
             ]
@@ -39,6 +39,12 @@ pub fn one(context: &Context, id: &RunId) -> Result<()> {
     Ok(())
 }
 
+/// With the id that commands take, where that is not what the task is known by.
+fn named(run: &Run, task: usize) -> String {
+    let (name, label) = (run.name(task), run.short_label(task));
+    if name == label { name.to_owned() } else { format!("{name} {label}") }
+}
+
 pub fn all(context: &Context) -> Result<()> {
     let list = runs(&context.client()?)?;
     list.warning.iter().for_each(|warning| context.out.warn(warning));
@@ -51,7 +57,10 @@ pub fn all(context: &Context) -> Result<()> {
         [run.id.clone(), run.state.to_string(), run.engine.to_string(), done, run.objective.clone()]
     };
     context.out.result(&list, || match &list.runs[..] {
-        [] => "No Runs in this workspace yet. `orca-dag run PLAN` makes one, and `orca-dag demo` shows how.".to_owned(),
+        [] => format!(
+            "No Runs in {} yet. `orca-dag run PLAN` makes one, and `orca-dag demo` shows how.",
+            context.workspace.display()
+        ),
         runs => table(&runs.iter().map(row).collect::<Vec<_>>()),
     });
     Ok(())

@@ -47,7 +47,7 @@ pub fn uninstall(context: &Context, options: &Options) -> Result<()> {
     if !options.dry_run {
         files.iter().try_for_each(Step::take_out)?;
         purged.iter().try_for_each(std::fs::remove_file)?;
-        if !recorded.is_empty() {
+        if terminals.iter().any(|terminal| recorded.contains(terminal)) {
             // A server stops the workers properly, so that Orca's tasks can be run again.
             end_server(context, &context.client()?, &Shutdown { only_if_idle: false })?;
         }

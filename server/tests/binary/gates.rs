@@ -2,7 +2,7 @@ use std::{io::Write, process::Stdio, thread};
 
 use serde_json::json;
 
-use crate::space::{BINARY, Said, Space, list, text, until_file};
+use crate::space::{BINARY, Said, Space, eventually, list, text, until_file};
 
 const GATED: &str = "tasks:
   - id: ship
@@ -100,20 +100,22 @@ fn a_task_cannot_answer_or_skip() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn run_asks_at_the_terminal() {
+fn run_asks_at_the_terminal_and_keys_for_one_gate_do_not_answer_the_next() {
     let space = Space::new();
-    let command = format!("'{BINARY}' run '{}'", space.plan_file(GATED));
-    let mut terminal = space
-        .program("script", &["-qefc", &command, "screen"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    crate::space::eventually(|| {
-        Some(space.read("screen")).filter(|screen| screen.contains("[2] production")).ok_or(())
-    });
+    let plan = format!("{GATED}\n    needs: first\n  - {{ id: first, gate: Begin? }}");
+    let command = format!("'{BINARY}' run '{}'", space.plan_file(&plan));
+    let mut script = space.program("script", &["-qefc", &command, "screen"]);
+    let mut terminal = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let shows = |text| {
+        eventually(|| Some(space.read("screen")).filter(|screen| screen.contains(text)).ok_or(text))
+    };
     let mut keys = terminal.stdin.take().unwrap();
-    keys.write_all(b"2 after lunch\n").unwrap();
-    Said::of(terminal.wait_with_output().unwrap()).exits(0).says("1 completed");
+    shows("[1] approved");
+    keys.write_all(b"1 half typed").unwrap();
+    shows("half typed");
+    space.answer("gate", "approved");
+    shows("[2] production");
+    keys.write_all(b"\n2 after lunch\n").unwrap();
+    Said::of(terminal.wait_with_output().unwrap()).exits(0).says("2 completed");
     assert_eq!(space.read("shipped"), "production/after lunch\n");
 }

@@ -64,3 +64,13 @@ fn a_background_child_that_holds_the_pipe_serves_later_tasks_and_ends_with_the_r
     assert_eq!(dag.result("serve"), "started");
     eventually(|| if is_alive(&space.read("pid")) { Err("it lives") } else { Ok(()) });
 }
+
+#[test]
+fn one_task_can_be_stopped_while_the_others_go_on() {
+    let space = Space::new();
+    let run =
+        space.start("tasks: [{ id: a, retries: 3, run: sleep 600 }, { id: b, run: sleep 600 }]");
+    space.cli(&["stop", &run, "a"]).exits(0);
+    let dag = space.until(&run, |dag| dag.status("a") == "failed");
+    assert_eq!([dag.reason("a"), dag.status("b")], ["stopped by a person", "dispatched"]);
+}

@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use model::{Attempt, Outcome, Run, TaskId, TaskIndex, Worker};
+use model::{Attempt, Run, TaskId, TaskIndex, Worker};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Ended, Job, RunLink, World};
@@ -124,11 +124,7 @@ impl Effects {
     /// Claims a worker that has just succeeded and is not being released yet.
     fn idle_worker_for<'r>(&mut self, run: &'r Run, job: &Job) -> Option<(TaskIndex, &'r Attempt)> {
         let suits = |attempt: &Attempt| {
-            let succeeded = attempt
-                .ending
-                .as_ref()
-                .is_some_and(|ending| matches!(ending.outcome, Outcome::Succeeded { .. }));
-            succeeded
+            attempt.succeeded()
                 && attempt.agent == job.attempt.agent
                 && attempt.orca_worker().is_some_and(|worker| !worker.unsupervised)
         };

@@ -11,6 +11,7 @@ use super::{
     cli::{Call, Reply},
     seat,
     session::info_of,
+    strays,
     wire::{RunReply, TaskReply},
 };
 use crate::{Result, coordinator::World, folders::RunFolder, store::Durability};
@@ -25,7 +26,8 @@ pub(crate) async fn apply(
     workspace: &Path,
 ) -> Result<RunId> {
     let (orca, coordinator) = (&world.orca, &world.coordinator);
-    let terminal = orca.open_terminal(workspace, seat::COORDINATOR_TITLE, None).await?;
+    let terminal =
+        strays::open(orca, &world.home, workspace, seat::COORDINATOR_TITLE, None).await?;
     let row = match orca
         .call::<RunReply>(
             Call::new("orchestration run-create")

@@ -201,6 +201,11 @@ impl Orca {
     /// The terminal that has the Run now, if it is still open.
     pub(crate) async fn holder(&self, run: &RunId) -> Option<TerminalId> {
         let holder = self.run(run).await.ok()?.coordinator_handle?;
-        self.is_open(&holder).await.ok()?.then_some(holder)
+        self.terminals()
+            .await
+            .ok()?
+            .iter()
+            .any(|row| row.connected && row.handle == holder)
+            .then_some(holder)
     }
 }

@@ -1,8 +1,8 @@
 //! What is wrong with Orca, and the command that mends it.
 
-use std::{io, path::Path};
+use std::{collections::BTreeSet, io, path::Path};
 
-use model::Problem;
+use model::{Phase, Problem, Run};
 
 use super::{
     Orca, OrcaError,
@@ -42,6 +42,28 @@ impl Orca {
     pub async fn check(&self, workspace: &Path) -> Reply<()> {
         let show = Call::new("worktree show").with("worktree", &self.worktree).inside(workspace);
         self.order(show).await.map_err(|error| self.explain_selector(error, workspace))
+    }
+
+    /// The servers that `run` places tasks on and Orca has not saved.
+    pub(crate) async fn unknown_servers(&self, run: &Run) -> Vec<Problem> {
+        let to_do =
+            |&task: &usize| run.task(task).def.is_agent() && run.phase(task) != Phase::Completed;
+        let named: BTreeSet<_> =
+            (0..run.tasks.len()).filter(to_do).filter_map(|task| run.agent(task).on).collect();
+        let saved = if named.is_empty() { None } else { self.environments().await.ok() };
+        let Some(saved) = saved else { return Vec::new() };
+        let unknown = |name: String| {
+            let problem = Problem::new(
+                "unknown_server",
+                format!("Orca has no server named `{name}`; it has: [{}]", saved.join(", ")),
+            );
+            problem.fixed_by(format!(
+                "{} environment add --name {} --pairing-code CODE",
+                self.program.command_line(),
+                quote(&name)
+            ))
+        };
+        named.into_iter().filter(|name| !saved.contains(name)).map(unknown).collect()
     }
 
     pub(super) fn explain_selector(&self, error: OrcaError, workspace: &Path) -> OrcaError {

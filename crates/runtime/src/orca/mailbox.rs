@@ -77,6 +77,12 @@ fn file(draft: &mut Draft<'_>, message: &Message) {
     } else {
         payload.options
     };
+    // A worker that asks the same again, as after a restart of Orca, no longer waits for the first.
+    let repeated = attempt
+        .open_requests()
+        .find(|request| request.text == text)
+        .map(|request| request.id.clone());
+    repeated.into_iter().for_each(|id| draft.emit_for(task, TaskEvent::RequestWithdrawn { id }));
     draft.emit_for(task, TaskEvent::Requested { id: message.id.clone(), kind, text, options });
 }
 

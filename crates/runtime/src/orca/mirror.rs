@@ -51,11 +51,16 @@ pub(super) fn mirror(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Mirrored {
 
     let mut gates = HashMap::<_, Vec<_>>::new();
     snapshot.gates.iter().for_each(|gate| gates.entry(&gate.task_id).or_default().push(gate));
-    for row in snapshot.tasks.iter().filter(|row| !outdated.contains(&row.id)) {
-        let Some(task) = draft.find(row.id.as_str()) else { continue };
-        let gates = gates.remove(&row.id).unwrap_or_default();
-        mirror_task(draft, task, row, &gates);
+    let current = snapshot.tasks.iter().filter(|row| !outdated.contains(&row.id));
+    let rows: Vec<_> = current
+        .filter_map(|row| {
+            Some((draft.find(row.id.as_str())?, row, gates.remove(&row.id).unwrap_or_default()))
+        })
+        .collect();
+    rows.iter().for_each(|(task, row, gates)| mirror_task(draft, *task, row, gates));
 
+    // Only now, as what a task should be depends on the news of its needs.
+    for (task, row, gates) in rows {
         // Until its worker is gone, a task's status in Orca may still change by itself.
         let ours = draft.task(task);
         let accepted = matches!(ours.verdict, Some(Verdict::Accepted { .. }));

@@ -13,7 +13,8 @@ use crate::{clock::Backoff, coordinator::Ended, logs::Log, plain_text};
 
 /// All that Orca keeps of a terminal.
 const MOST_LINES: usize = 2000;
-/// A terminal on a server that stays out of reach is left there.
+/// The terminal of a worker that has succeeded is left on a server that stays out of reach. Any
+/// other may still be at work, so its task waits for as long as it takes.
 const REMOTE_PATIENCE: Duration = Duration::from_secs(60);
 /// Why Orca keeps a terminal that is somebody's to keep.
 const CLAIMED: [&str; 4] =
@@ -36,7 +37,9 @@ pub(crate) async fn release(orca: Orca, ended: Ended) {
             match close(&orca, &worker, server(&attempt)).await {
                 Err(error)
                     if error.is_passing()
-                        && (server(&attempt).is_none() || began.elapsed() < REMOTE_PATIENCE) =>
+                        && (server(&attempt).is_none()
+                            || !attempt.succeeded()
+                            || began.elapsed() < REMOTE_PATIENCE) =>
                 {
                     backoff.wait().await
                 }

@@ -8,7 +8,7 @@ use std::{
 
 use model::{Event, Run, Seat, TerminalId};
 
-use super::{Session, calls::Authority, cli::Call, mailbox, refresh, session::Duty};
+use super::{Session, calls::Authority, cli::Call, mailbox, refresh, session::Duty, strays};
 use crate::{Result, clock::Backoff, coordinator::Draft};
 
 pub const COORDINATOR_TITLE: &str = "orca-dag coordinator";
@@ -84,6 +84,7 @@ async fn listen(session: &Session, authority: &Authority) -> Result<()> {
 }
 
 async fn close(session: &Session, terminal: &TerminalId) -> Result<()> {
+    strays::sweep(&session.orca, &session.home, session.run.coordinator()).await?;
     session.orca.close_terminal(terminal, None).await?;
     session.run.record(|draft| draft.emit(Event::Terminal(None))).await;
     Ok(())
@@ -95,7 +96,9 @@ async fn take(session: &Session, standing: &Standing) -> Result<()> {
     let terminal = match standing.terminal.clone() {
         Some(terminal) if orca.is_open(&terminal).await? => terminal,
         _ => {
-            let terminal = orca.open_terminal(&standing.workspace, COORDINATOR_TITLE, None).await?;
+            let terminal =
+                strays::open(orca, &session.home, &standing.workspace, COORDINATOR_TITLE, None)
+                    .await?;
             let opened = Event::Terminal(Some(terminal.clone()));
             session.run.record(|draft| draft.emit(opened)).await;
             terminal
@@ -119,6 +122,7 @@ async fn confirm(session: &Session, bound: &TerminalId, standing: &Standing) -> 
         Err(error) if error.code() == "run_not_found" => None,
         row => row?.coordinator_handle,
     };
+    strays::sweep(&session.orca, &session.home, session.run.coordinator()).await?;
     if holder.as_ref() == Some(bound) || holder.is_some() && holder == standing.terminal {
         return take(session, standing).await;
     }

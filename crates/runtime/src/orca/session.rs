@@ -1,6 +1,9 @@
 //! Keeps one Run and Orca in step, for as long as we act on the Run or somebody watches it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use model::{Agent, Assembly, Engine, Event, Problem, Run, RunId, RunInfo, Seat, Status, limits};
@@ -29,6 +32,7 @@ pub(crate) struct Session(Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(super) orca: Orca,
+    pub(super) home: PathBuf,
     pub(super) run: RunLink,
     /// A worker has reported.
     pub(super) mail: Notify,
@@ -57,6 +61,7 @@ impl Session {
         let (mail, fenced) = (Notify::new(), Notify::new());
         let session = Self(Arc::new(Shared {
             orca: world.orca.clone(),
+            home: world.home.clone(),
             run,
             mail,
             fenced,

@@ -10,6 +10,7 @@ use super::{
     cli::{Call, Reply},
     program::quote,
     release::save_output,
+    strays,
     wire::{DispatchReply, StartReceipt, WorkerReply, WorktreeList},
 };
 use crate::{
@@ -43,6 +44,7 @@ impl Started {
 
 struct Start<'a> {
     orca: &'a Orca,
+    home: &'a Path,
     job: &'a Job,
     agent: &'a ResolvedAgent,
     authority: Authority,
@@ -68,7 +70,8 @@ pub(super) async fn start(
     if let Err(problem) = harness::check(agent, Engine::Orca, &job.workspace, environment).await {
         return Started::ended(None, Outcome::failed(problem.to_string()));
     }
-    let mut start = Start { orca: &session.orca, job, agent, authority, own: None };
+    let mut start =
+        Start { orca: &session.orca, home: &session.home, job, agent, authority, own: None };
     let given_up = async {
         job.halt.cancelled().await;
         tokio::time::sleep(IN_FLIGHT).await;
@@ -285,15 +288,32 @@ impl Start<'_> {
     }
 
     async fn custom(&mut self) -> Result<Started> {
-        let script = self.script(self.agent.harness.as_str())?;
-        // `exec` leaves no shell behind that would run the prompt if the command ends.
+        let ended = self.job.folder.task_file(&self.job.def, &format!("ended-{}", self.job.seq));
+        // When the command ends no shell is left that would run the prompt, only the look of one.
+        let script = self.script(&format!(
+            "(\n{}\n)\necho $? > {}\nprintf '\\n$ '\nexec cat > /dev/null",
+            self.agent.harness,
+            quote(&ended.to_string_lossy())
+        ))?;
         let terminal = self.open_terminal(Some(&format!("exec sh {script}"))).await?;
         let idle = Call::new("terminal wait")
             .with("terminal", &terminal)
             .with("for", "tui-idle")
             .waiting(AGENT_READY);
-        // Some programs never look idle to Orca.
-        self.orca.order(idle).await.ok();
+        let has_ended = async {
+            while !ended.exists() {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+        };
+        tokio::select! {
+            // Some programs never look idle to Orca, so running out of time is no fault.
+            _ = self.orca.order(idle) => {}
+            () = has_ended => {}
+        }
+        if ended.exists() {
+            let why = "its harness ended before it was given the prompt; on Orca a harness must wait for it at its terminal";
+            return Ok(Started::ended(self.own.clone(), Outcome::failed(why)));
+        }
         match self.dispatch(&terminal, "inject").await {
             // Orca injects only into the agents that it recognises.
             Err(error) if error.code() == "runtime_error" => {
@@ -312,9 +332,10 @@ impl Start<'_> {
         Ok(Started { worker: self.own.clone(), outcome: None })
     }
 
-    async fn open_terminal(&mut self, command: Option<&str>) -> Reply<TerminalId> {
+    async fn open_terminal(&mut self, command: Option<&str>) -> Result<TerminalId> {
         let terminal =
-            self.orca.open_terminal(&self.job.workspace, self.job.def.label(), command).await?;
+            strays::open(self.orca, self.home, &self.job.workspace, self.job.def.label(), command)
+                .await?;
         let worker = self.own.insert(OrcaWorker {
             terminal: Some(terminal.clone()),
             unsupervised: true,

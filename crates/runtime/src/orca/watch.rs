@@ -256,11 +256,15 @@ async fn choose(orca: &Orca, worker: &OrcaWorker, request: &Request, answer: &An
     else {
         return Ok(());
     };
+    // A restart of Orca redraws the spacing.
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
     let shows = async |typed: &str| {
-        let sight = screen::look(&orca.screen(worker, SCREEN_LINES).await?.tail);
-        Reply::Ok(
-            matches!(sight, Sight::Prompt { text, .. } if text == request.text || text.strip_suffix(typed).map(str::trim_end) == Some(&request.text)),
-        )
+        let Sight::Prompt { text, .. } =
+            screen::look(&orca.screen(worker, SCREEN_LINES).await?.tail)
+        else {
+            return Reply::Ok(false);
+        };
+        Ok([bare(&request.text), bare(&request.text) + typed].contains(&bare(&text)))
     };
     if shows("").await? {
         orca.order(Call::new("terminal send").with("terminal", terminal).with("text", number))

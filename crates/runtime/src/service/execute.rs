@@ -161,7 +161,7 @@ impl Service {
             } else {
                 self.workspaces.paths().into_iter().map(text).collect()
             },
-            takes_from: holder,
+            takes_from: holder.filter(|holder| Some(holder) != run.terminal.as_ref()),
             agents: agents.into_iter().collect(),
             commands: commands
                 .into_iter()
@@ -218,6 +218,7 @@ impl Service {
             }
         }
         let mut problems = harness::problems(&run, workspace, &environment).await;
+        problems.extend(self.orca().unknown_servers(&run).await);
         if run.would_take_seat() {
             problems.extend(self.orca().check(workspace).await.err().map(|error| error.problem()));
         }

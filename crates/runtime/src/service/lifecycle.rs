@@ -83,6 +83,7 @@ fn wind_down(coordinator: &mut Coordinator) -> Result<Vec<RunId>> {
 /// The Orca terminals that the store under `home` has as ours and open. Needs no server.
 pub fn open_terminals(home: &Path) -> Result<Vec<TerminalId>> {
     let (path, mut terminals) = (folders::database(home), Vec::new());
+    terminals.extend(crate::orca::signatures(home).map(|signed| signed.terminal));
     if !path.exists() {
         return Ok(terminals);
     }

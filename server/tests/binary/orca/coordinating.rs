@@ -254,3 +254,26 @@ fn new_run_every_page_of_the_list_and_reset() {
     assert!(list(&orca.dag(&runs[3]).0["nodes"]).is_empty());
     orca.assert_no_terminal_left();
 }
+
+#[test]
+fn a_custom_harness_that_ends_at_once_fails_with_its_output_and_runs_no_prompt() {
+    let orca = InOrca::new();
+    let spec = format!("\ntouch {}", orca.scratch("pwned").display());
+    let (run, dag) = orca.run(
+        &plan(json!([{ "id": "a", "harness": "echo $ORCA_DAG_TASK gone", "spec": spec }])),
+        "failed",
+    );
+    assert!(dag.reason("a").contains("ended before it was given the prompt"), "{dag:?}");
+    orca.cli(&["logs", &run]).says("a gone");
+    assert!(!orca.scratch("pwned").exists());
+    orca.assert_no_terminal_left();
+}
+
+#[test]
+fn a_chain_that_goes_well_needs_no_correction_in_orca() {
+    let orca = fake_only!();
+    let last_first =
+        (0..6).rev().map(|n| json!({ "id": n, "needs": (n > 0).then(|| n - 1), "spec": "x" }));
+    orca.run(&plan(last_first.collect()), "completed");
+    assert_eq!(orca.calls("task-update"), [""; 0]);
+}

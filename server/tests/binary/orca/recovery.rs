@@ -1,3 +1,5 @@
+use std::{fs, os::unix::fs::PermissionsExt};
+
 use serde_json::json;
 
 use super::{InOrca, fake_only, plan};
@@ -116,4 +118,53 @@ fn uninstall_closes_the_terminals_that_a_crash_left() {
     assert_eq!(orca.terminals(), before);
     orca.cli(&["uninstall"]).exits(0);
     orca.assert_no_terminal_left();
+}
+
+#[test]
+fn a_terminal_that_a_crash_left_unrecorded_is_closed() {
+    let orca = fake_only!();
+    let run = orca
+        .start(&plan(json!([{ "id": "a", "gate": "Go?", "harness": "opencode", "spec": "x" }])));
+    let gate = orca.item("gate");
+    // Holds the reply back, so that the crash comes between Orca's act and our record of it.
+    let (real, slow) = (orca.scratch("orca/bin/orca"), orca.scratch("orca/bin/orca-ide"));
+    let (hold, held) = (orca.scratch("hold"), orca.scratch("held"));
+    let script = format!(
+        "#!/bin/sh\nif [ $2 = create ] && rm {hold:?}; then {real:?} \"$@\" > {held:?}; sleep 2; exit; fi\nexec {real:?} \"$@\"\n"
+    );
+    let draft = orca.scratch("wrapper");
+    fs::write(&draft, script).unwrap();
+    fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::rename(draft, slow).unwrap();
+    fs::write(&hold, "").unwrap();
+    orca.cli(&["answer", text(&gate["id"]), "approved"]).exits(0);
+    orca.written(&held);
+    orca.crash();
+    orca.cli(&["run", &run]).exits(0);
+    orca.assert_no_terminal_left();
+}
+
+#[test]
+fn a_worker_that_could_not_be_stopped_on_its_server_gets_no_twin() {
+    let orca = fake_only!();
+    orca.control(&["remote", "box", &format!("--folder={}", orca.scratch("user").display())]);
+    let task = |on| {
+        plan(
+            json!([{ "id": "a", "on": on, "spec": format!("{}\n{}", orca.hold(), orca.note("a")) }]),
+        )
+    };
+    orca.cli(&["run", &orca.plan_file(&task("bxo"))])
+        .exits(2)
+        .says("no server named `bxo`; it has: [box]");
+    let run = orca.start(&task("box"));
+    orca.worker_of(&run, "a");
+    orca.control(&["remote", "box", "--down"]);
+    orca.cli(&["stop", &run]).exits(1).says("`box` may still be running");
+    orca.press_run(&run);
+    assert_eq!(orca.dag(&run).state(), "waiting");
+    orca.control(&["remote", "box"]);
+    orca.worker_of(&run, "a");
+    orca.let_go();
+    orca.until_state(&run, "completed");
+    assert_eq!(orca.journal(), ["a"]);
 }
