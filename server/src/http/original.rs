@@ -197,7 +197,7 @@ pub async fn reset(State(server): State<Server>, Body(reset): Body<Reset>) -> An
             "a reset clears the tasks of all Runs; send `confirmAllRuns: true` to go ahead",
         ));
     }
-    server.service.reset().await?;
+    server.service.reset_all().await?;
     Ok(Json(Done::OK))
 }
 

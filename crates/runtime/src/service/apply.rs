@@ -159,8 +159,17 @@ impl Service {
         Ok(Applied { run_id, engine, workspace: path, tasks, warnings })
     }
 
-    /// Clears the tasks of every Run: Orca's, which has no narrower reset, and the local ones.
+    /// Clears the tasks of every Run in Orca, which has no narrower reset.
     pub async fn reset(&self) -> Result<()> {
+        self.clear_runs(&[Engine::Orca]).await
+    }
+
+    /// Like [`Service::reset`], and of every local Run too.
+    pub async fn reset_all(&self) -> Result<()> {
+        self.clear_runs(&[Engine::Orca, Engine::Local]).await
+    }
+
+    async fn clear_runs(&self, engines: &[Engine]) -> Result<()> {
         let busy = self.world.coordinator.ask(|coordinator| {
             Ok(coordinator
                 .loaded_runs()
@@ -176,8 +185,11 @@ impl Service {
             Err(error) if error.code() == "orca_missing" => {}
             reset => reset?,
         }
-        for summary in
-            self.stored_runs().await?.into_iter().filter(|summary| summary.counts.total() > 0)
+        for summary in self
+            .stored_runs()
+            .await?
+            .into_iter()
+            .filter(|summary| engines.contains(&summary.engine) && summary.counts.total() > 0)
         {
             let clear = |draft: &mut crate::coordinator::Draft<'_>| {
                 if !draft.needs_attention() {
