@@ -45,6 +45,11 @@ impl Authority {
     }
 }
 
+/// Presses Enter, after any `text` that is added.
+pub(super) fn typing(terminal: &TerminalId) -> Call {
+    Call::new("terminal send").with("terminal", terminal).switch("enter")
+}
+
 impl Orca {
     async fn pages<P: DeserializeOwned, T>(
         &self,

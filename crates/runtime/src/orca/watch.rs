@@ -11,10 +11,9 @@ use model::{
 
 use super::{
     Orca, Session,
-    calls::Authority,
+    calls::{Authority, typing},
     cli::{Call, Reply},
     screen::{self, Sight},
-    start::typing,
     wire::TerminalRow,
 };
 use crate::{
