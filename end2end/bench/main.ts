@@ -151,7 +151,7 @@ async function bench(browser: Browser, name: string, graph: Graph, baselineUrl?:
 
 const browser = await chromium.launch(launchOptions);
 console.log(`Chromium ${browser.version()}, headless, no GPU; ${cpus().length} cores of ${cpus()[0].model}`);
-console.log("Gestures show frames a second, and main-thread time for each frame.");
+console.log("Gestures show frames a second, and main-thread CPU time for each frame.");
 try {
   for (const [name, graph] of cases()) await bench(browser, name, graph, process.argv[2]);
 } finally {

@@ -5,6 +5,8 @@ import type { Browser, Page } from "@playwright/test";
 export const VIEWPORT = { width: 1440, height: 860 };
 const GESTURE_MS = 2500;
 const INPUT_EVERY_MS = 8;
+/** A slow page would otherwise take minutes to work off its backlog of input. */
+const MOST_UNANSWERED = 12;
 const READING_WIDTH = 170;
 export const PATIENCE_MS = 180_000;
 
@@ -64,7 +66,7 @@ type Input = { type: "mouseMoved" | "mouseWheel"; x: number; y: number; deltaX?:
 /** Sends input as a device does, without waiting for the page. A frame counts if it was both made and drawn. */
 async function gesture(browser: Browser, page: Page, input: (turn: number, step: number) => Input): Promise<Motion> {
   const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Performance.enable");
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const busy = async () => {
     const { metrics } = await devtools.send("Performance.getMetrics");
     return 1000 * (metrics.find((metric) => metric.name === "TaskDuration")?.value ?? NaN);
@@ -75,16 +77,21 @@ async function gesture(browser: Browser, page: Page, input: (turn: number, step:
       "window.made = 0; (function count() { made++; window.counting = requestAnimationFrame(count); })()",
     );
     const [before, start] = [await busy(), performance.now()];
-    const sent = [];
-    for (let last = 0, turn = 0; turn < 1; last = turn, turn = (performance.now() - start) / GESTURE_MS) {
-      const event = input(turn, turn - last);
-      const held = event.type === "mouseMoved" ? { button: "left" as const, buttons: 1 } : {};
-      sent.push(devtools.send("Input.dispatchMouseEvent", { ...event, ...held }));
+    const unanswered = new Set<Promise<unknown>>();
+    for (let last = 0, turn = 0; turn < 1; turn = (performance.now() - start) / GESTURE_MS) {
+      if (unanswered.size < MOST_UNANSWERED) {
+        const event = input(turn, turn - last);
+        const held = event.type === "mouseMoved" ? { button: "left" as const, buttons: 1 } : {};
+        const sent = devtools.send("Input.dispatchMouseEvent", { ...event, ...held });
+        unanswered.add(sent);
+        void sent.then(() => unanswered.delete(sent));
+        last = turn;
+      }
       await sleep(INPUT_EVERY_MS);
     }
     made = await page.evaluate<number>("cancelAnimationFrame(counting), made - 1");
     [took, spent] = [performance.now() - start, (await busy()) - before];
-    await Promise.all(sent);
+    await Promise.all(unanswered);
   });
   const frames = Math.max(1, Math.min(made, drawn));
   return { fps: (frames * 1000) / took, mainMs: spent / frames };
@@ -132,7 +139,7 @@ export async function closeIn(page: Page, subject: Subject): Promise<void> {
     }, subject.withStatus("dispatched"));
     if (task.width >= READING_WIDTH) break;
     await page.mouse.move(task.x, Math.min(Math.max(task.y, 200), VIEWPORT.height - 20));
-    await page.mouse.wheel(0, -120);
+    await page.mouse.wheel(0, -Math.max(60, 500 * Math.log(READING_WIDTH / task.width)));
     await page.evaluate("new Promise(requestAnimationFrame)");
   }
 }
