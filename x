@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # ./x run [ARGS]       build the release binary and start the demo, or run it with ARGS
 # ./x test             formatting, lints and every test
-# ./x bench [PART]...  commands, server, orca, page (default: all)
+# ./x test agents      five real coding agents from npm, against a scripted model
+# ./x bench [PART]...  commands, server, orca, agents, page (default: all)
 # ./x layout FILE      lay out a graph with the WASM build, and print the result
 set -euo pipefail
 caller=$PWD
@@ -44,6 +45,33 @@ need_browser_tools() {
   npm ci --prefix end2end --no-audit --no-fund >&2
 }
 
+# real_agents NAME...   installs them under target/, and has each do a task
+real_agents() {
+  local folder=$target/real-agents name package tests=()
+  need npm npm node; need git git; need ps procps
+  [ "$(uname)" != Linux ] || need ip iproute2
+  if [[ $* != codex && ! -d $folder/node && $(node -p 'parseInt(process.versions.node)') -lt 22 ]]; then
+    say "installing Node 22 from conda-forge in $folder/node"
+    micromamba create -qy -p "$folder/node" -c conda-forge nodejs=22 >&2
+  fi
+  for name; do
+    case $name in
+      claude) package=@agentclientprotocol/claude-agent-acp@0.117.1 ;;
+      codex) package=@agentclientprotocol/codex-acp@2.14.1 ;;
+      opencode) package=opencode-ai@1.19.5 ;;
+      gemini) package=@google/gemini-cli@0.72.0 ;;
+      kimi) package=@moonshot-ai/kimi-code@2.11.1 ;;
+    esac
+    tests+=("agents::real::$name")
+    [ ! -e "$folder/$name/has-${package##*@}" ] || continue
+    say "installing $package in $folder/$name"
+    PATH=$folder/node/bin:$PATH npm install --prefix "$folder/$name" --no-audit --no-fund "$package" >&2
+    touch "$folder/$name/has-${package##*@}"
+  done
+  REAL_AGENTS=$folder REAL_AGENTS_NODE=$(PATH=$folder/node/bin:$PATH command -v node) \
+    cargo test --locked --test binary -- --ignored --test-threads=2 "${tests[@]}"
+}
+
 in_browser() { ORCA_DAG_BIN=$target/$1/orca-dag FAKE_ORCA_BIN=$target/$1/fake-orca npm run --prefix end2end "$2"; }
 
 case ${1:-} in
@@ -53,7 +81,12 @@ case ${1:-} in
     shift; cd "$caller"
     exec "$target/release/orca-dag" "${@:-demo}" ;;
   test)
-    need_rust; need_browser_tools; need shellcheck shellcheck; need ps procps
+    if [ "${2:-}" = agents ]; then
+      need_rust; cargo build --locked
+      real_agents claude codex opencode gemini kimi
+      exit
+    fi
+    need_rust; need_browser_tools; need shellcheck shellcheck; need ps procps; need git git
     cargo fmt --all --check
     shellcheck x .ci/run
     npm run --prefix end2end lint
@@ -62,6 +95,7 @@ case ${1:-} in
     cargo clippy --locked --target $wasm -p orca-dag-frontend -- -D warnings
     # These tests mostly wait for other processes.
     cargo test --locked -- --test-threads=6
+    real_agents codex
     in_browser debug test ;;
   bench)
     need_rust; need make make

@@ -68,6 +68,8 @@ pub fn Question(item: InboxItem) -> impl IntoView {
 fn heading(kind: ItemKind) -> &'static str {
     match kind {
         ItemKind::Gate => "Gate",
+        ItemKind::Limit => "A harness is paused",
+        ItemKind::Request(RequestKind::Permission) => "The agent asks for permission",
         ItemKind::Request(RequestKind::Question) => "The worker asks",
         ItemKind::Request(RequestKind::Escalation) => "The worker needs help",
         ItemKind::Request(RequestKind::Prompt) => "The worker is stuck on a prompt",

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, DispatchId, Harness, ItemId, Millis, ResolvedAgent, TerminalId, Timestamp, is_default,
+    Answer, Conversation, DispatchId, Harness, ItemId, Millis, ResolvedAgent, TerminalId,
+    Timestamp, Turn, is_default,
 };
 
 /// One try at a task.
@@ -19,6 +20,11 @@ pub struct Attempt {
     pub foreign: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub worker: Option<Worker>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub conversation: Option<Box<Conversation>>,
+    /// Only a lane records it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub turn: Turn,
     #[serde(skip_serializing_if = "is_default")]
     pub heartbeat: Option<Heartbeat>,
     #[serde(skip_serializing_if = "is_default")]
@@ -92,7 +98,7 @@ pub enum Outcome {
     Stopped {
         output: String,
     },
-    /// Could not start, through no fault of the task. It spends no retry.
+    /// Could not start or go on, through no fault of the task. It spends no retry.
     Deferred {
         why: String,
     },
@@ -135,6 +141,8 @@ pub struct Request {
 pub enum RequestKind {
     Question,
     Escalation,
+    /// An agent wants to use a tool.
+    Permission,
     /// A numbered prompt on the worker's screen, which is the request's text.
     Prompt,
     /// No output or heartbeat for a long time.
@@ -153,6 +161,10 @@ impl RequestKind {
 impl Request {
     pub const RETRY: &str = "Retry";
     pub const STOP: &str = "Stop";
+    pub const ALLOW_ONCE: &str = "Allow once";
+    pub const ALLOW_FOR_RUN: &str = "Allow for this Run";
+    pub const DENY: &str = "Deny";
+    pub const PERMISSION_OPTIONS: [&str; 3] = [Self::ALLOW_ONCE, Self::ALLOW_FOR_RUN, Self::DENY];
     pub const ALARM_OPTIONS: [&str; 3] = [Self::RETRY, Self::STOP, "Keep waiting"];
 
     pub fn is_open(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Harness, Run, TaskId, TaskIndex, is_default};
+use crate::{Harness, Permissions, Run, TaskId, TaskIndex, is_default};
 
 const DEFAULT_MAX_PARALLEL: u32 = 4;
 
@@ -47,6 +47,7 @@ pub struct Choices {
     pub max_parallel: Option<u32>,
     /// The page's name for a layout.
     pub layout: Option<String>,
+    pub permissions: Option<Permissions>,
     pub by_task: BTreeMap<TaskId, Agent>,
 }
 
@@ -57,6 +58,8 @@ pub enum Choice {
     DefaultHarness(Harness),
     MaxParallel(u32),
     Layout(String),
+    /// For every task, whatever the plan says.
+    Permissions(Permissions),
     /// Also forgets the model and effort that were chosen for the harness before.
     Harness(Vec<TaskId>, Option<Harness>),
     Model(Vec<TaskId>, Option<String>),
@@ -77,6 +80,7 @@ impl Choice {
             Self::DefaultHarness(_)
             | Self::MaxParallel(_)
             | Self::Layout(_)
+            | Self::Permissions(_)
             | Self::ClearPositions => Vec::new(),
         }
     }
@@ -123,8 +127,9 @@ impl Run {
                 .flatten()
                 .filter(|layer| layer.harness.as_ref().is_none_or(|own| *own == harness))
         };
-        let model =
-            suited().find_map(|layer| layer.model.clone()).filter(|_| harness.takes_model());
+        let model = suited()
+            .find_map(|layer| layer.model.clone())
+            .filter(|_| harness.takes_model_on(self.info.engine));
         let effort = suited()
             .find_map(|layer| layer.effort.clone())
             .filter(|_| harness.takes_effort() && model.is_some());

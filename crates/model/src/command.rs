@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Assembly, Choice, Decision, Event, Gate, Halt, ItemId, Mode, Phase, Request,
+    Answer, Assembly, Choice, Decision, Event, Gate, Halt, ItemId, Millis, Mode, Phase, Request,
     RequestKind, Run, Seat, TaskEvent, TaskId, TaskIndex, Verdict, limits,
 };
 
@@ -13,6 +13,8 @@ pub enum Command {
     /// Starts the Run, or lets a paused or stopped one go on. Harmless when it is running.
     Start,
     Pause,
+    /// Pauses, and ends the agents' processes. Their conversations go on at the next start.
+    Park,
     Stop,
     Retry(TaskId),
     Skip(TaskId),
@@ -20,6 +22,11 @@ pub enum Command {
     StopTask(TaskId),
     Answer(ItemId, Answer),
     Choose(Choice),
+    /// Gives a completed lane another turn.
+    Resume {
+        prompt: String,
+        timeout: Option<Millis>,
+    },
 }
 
 /// Why a [`Command`] changes nothing.
@@ -68,6 +75,8 @@ impl Run {
             Command::Skip(task) => self.skip(self.named(task)?)?,
             Command::Answer(item, answer) => self.answer(item, answer)?,
             Command::Pause => return self.pause(),
+            Command::Park => return self.park(),
+            Command::Resume { prompt, timeout } => return self.next_turn(prompt, *timeout),
             Command::Stop => return Ok(self.stop()),
             Command::StopTask(task) => return self.halt(self.named(task)?, Halt::Abort),
             Command::Choose(choice) => return self.choose(choice),
@@ -101,6 +110,17 @@ impl Run {
             Mode::Paused => Ok(Vec::new()),
             _ => wrong_state(format!("this Run is {}, so there is nothing to pause", self.state())),
         }
+    }
+
+    fn park(&self) -> Handled {
+        if self.on_orca() {
+            return wrong_state("only the local engine can park its agents");
+        }
+        let mut events = self.pause()?;
+        for (task, _) in self.live_attempts().filter(|(_, attempt)| self.converses(attempt)) {
+            events.extend(self.halt(task, Halt::Stop)?);
+        }
+        Ok(events)
     }
 
     fn stop(&self) -> Vec<Event> {
@@ -162,9 +182,11 @@ impl Run {
         }
     }
 
-    /// Whether `item` is a gate or request of this Run, answered or not.
+    /// Whether `item` is a gate, request or outage of this Run, answered or not.
     pub fn has_item(&self, item: &ItemId) -> bool {
-        self.gate(item).is_some() || self.request(item).is_some()
+        self.gate(item).is_some()
+            || self.request(item).is_some()
+            || self.outages.iter().any(|outage| outage.id == *item)
     }
 
     fn gate(&self, id: &ItemId) -> Option<(TaskIndex, &Gate)> {
@@ -188,7 +210,10 @@ impl Run {
         match (self.gate(item), self.request(item)) {
             (Some((task, gate)), _) => self.answer_gate(task, gate, answer),
             (_, Some((task, request))) => self.answer_request(task, request, answer),
-            (None, None) => Err(Refusal::NoSuchItem(item.clone())),
+            (None, None) => match self.outages.iter().find(|outage| outage.id == *item) {
+                Some(outage) => self.answer_outage(outage, &answer),
+                None => Err(Refusal::NoSuchItem(item.clone())),
+            },
         }
     }
 
@@ -234,7 +259,10 @@ impl Run {
                 });
             }
         };
-        let halt = match text.as_str() {
+        let effects = match text.as_str() {
+            Request::ALLOW_FOR_RUN if request.kind == RequestKind::Permission => {
+                vec![Event::Allowed(request.text.clone())]
+            }
             Request::RETRY if request.kind.is_alarm() => self.halt(task, Halt::Retry)?,
             Request::STOP if request.kind.is_alarm() => self.halt(task, Halt::Abort)?,
             _ => Vec::new(),
@@ -243,7 +271,7 @@ impl Run {
             id: request.id.clone(),
             answer: Answer { text, ..answer },
         };
-        Ok(std::iter::once(self.event(task, answered)).chain(halt).collect())
+        Ok(std::iter::once(self.event(task, answered)).chain(effects).collect())
     }
 
     fn choose(&self, choice: &Choice) -> Handled {
@@ -264,6 +292,10 @@ impl Run {
                 if harness.as_str().trim().is_empty() =>
             {
                 bad("a harness cannot be empty".into())
+            }
+            Choice::Permissions(_) if self.on_orca() => {
+                bad("Orca starts its workers without approvals, so permissions cannot be set"
+                    .into())
             }
             Choice::On(_, Some(_)) if !self.on_orca() => {
                 bad("only the Orca engine can place a task on another server".into())

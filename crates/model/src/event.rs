@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Assembly, Choice, Choices, Decision, GateDef, Halt, ItemId, Outcome, RequestKind,
-    ResolvedAgent, TaskDef, TaskId, TerminalId, Timestamp, Verdict, Worker,
+    Answer, Assembly, Choice, Choices, Conversation, Decision, GateDef, Halt, Harness, ItemId,
+    Lane, Millis, OutageEvent, Outcome, RequestKind, ResolvedAgent, TaskDef, TaskId, TerminalId,
+    Timestamp, Turn, Verdict, Worker,
 };
 
 /// An event with its place in the Run's log, counted from 1.
@@ -30,6 +31,11 @@ pub enum Event {
     FallbackRead(Choices),
     /// How far `apply` has got with making the Run's tasks in Orca.
     Assembly(Assembly),
+    /// The Run is a lane.
+    Lane(Lane),
+    /// A permission request with this text is granted from now on.
+    Allowed(String),
+    Outage(Harness, OutageEvent),
 
     Started,
     Paused,
@@ -76,6 +82,13 @@ pub enum TaskEvent {
         worker: Worker,
     },
     Placed(Worker),
+    Conversing(Box<Conversation>),
+    Turn(Turn),
+    /// A lane is given its next turn.
+    Prompted {
+        prompt: String,
+        timeout: Option<Millis>,
+    },
     Heartbeat {
         phase: Option<String>,
     },

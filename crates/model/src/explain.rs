@@ -196,7 +196,10 @@ impl Run {
             Phase::Gated => {
                 format!("waits for an answer: {}", task.pending_gates().next()?.def.question)
             }
-            Phase::Passing | Phase::Deferred | Phase::Queued => self.why_not_started(task),
+            Phase::Passing | Phase::Deferred | Phase::Queued => match self.outage_of(index) {
+                Some(outage) if self.mode == Mode::Running => outage.why.clone(),
+                _ => self.why_not_started(task),
+            },
             Phase::Working => return why_working_waits(task.live_attempt()?).map(str::to_owned),
             Phase::Completed if task.verdict == Some(Verdict::Skipped) => "skipped".to_owned(),
             Phase::Completed => return None,
@@ -265,6 +268,7 @@ fn why_working_waits(attempt: &Attempt) -> Option<&'static str> {
         (Some(_), _) => "stopping",
         (_, Some(RequestKind::Question)) => "its worker waits for an answer",
         (_, Some(RequestKind::Escalation)) => "its worker asked for help",
+        (_, Some(RequestKind::Permission)) => "its agent waits for permission",
         (_, Some(RequestKind::Prompt)) => "its worker is stuck on a prompt",
         (_, Some(RequestKind::Silent)) => "its worker has gone silent",
         (_, Some(RequestKind::Dead)) => "its worker died without a report",

@@ -1,11 +1,11 @@
 //! How each event changes a Run. The server and the browser run this same code.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use crate::{
     Agent, Attempt, Choice, Decision, Deferral, Ending, Engine, Event, Facts, Gate, Halt,
     Heartbeat, Millis, Mode, Outcome, Recorded, Request, Run, Seat, Task, TaskEvent, TaskId,
-    TaskIndex, Timestamp, Verdict, index::Index,
+    TaskIndex, Timestamp, Verdict, Work, index::Index,
 };
 
 const FIRST_BACKOFF: u64 = 1_000;
@@ -48,6 +48,9 @@ impl Run {
             Event::Chosen(choice) => facts.choose(choice),
             Event::FallbackRead(choices) => facts.fallback = choices.clone(),
             Event::Assembly(assembly) => facts.assembly = *assembly,
+            Event::Lane(lane) => facts.lane = Some(lane.clone()),
+            Event::Allowed(request) => drop(facts.allowed.insert(request.clone())),
+            Event::Outage(harness, event) => facts.apply_to_outage(harness, event, at),
             Event::Started => {
                 facts.mode = Mode::Running;
                 facts.started_at.get_or_insert(at);
@@ -58,6 +61,7 @@ impl Run {
             Event::Finished => {
                 facts.mode = if facts.mode == Mode::Stopping { Mode::Stopped } else { Mode::Ended };
                 facts.finished_at = Some(at);
+                facts.outages.clear();
                 facts.environment_lost = false;
             }
             Event::EnvironmentLost => facts.environment_lost = true,
@@ -117,6 +121,7 @@ impl Facts {
             Choice::DefaultHarness(harness) => self.chosen.default_harness = Some(harness.clone()),
             Choice::MaxParallel(count) => self.chosen.max_parallel = Some(*count),
             Choice::Layout(layout) => self.chosen.layout = Some(layout.clone()),
+            Choice::Permissions(permissions) => self.chosen.permissions = Some(*permissions),
             Choice::Positions(moved) => self.positions.extend(moved.iter().cloned()),
             Choice::ClearPositions => self.positions.clear(),
         }
@@ -179,6 +184,11 @@ impl Task {
                 self.verdict = Some(verdict.clone());
             }
             TaskEvent::Reopened => self.reopen(),
+            TaskEvent::Prompted { prompt, timeout } => {
+                let def = Arc::make_mut(&mut self.def);
+                (def.work, def.timeout) = (Work::Spec(prompt.clone()), *timeout);
+                self.reopen();
+            }
             TaskEvent::Diverged | TaskEvent::Synced => {}
             _ => self.apply_to_live_attempt(event, at),
         }
@@ -188,6 +198,8 @@ impl Task {
         let Some(attempt) = self.live_attempt_mut() else { return };
         match event.clone() {
             TaskEvent::Placed(worker) => attempt.worker = Some(worker),
+            TaskEvent::Conversing(conversation) => attempt.conversation = Some(conversation),
+            TaskEvent::Turn(turn) => attempt.turn = turn,
             TaskEvent::Heartbeat { phase } => attempt.heartbeat = Some(Heartbeat { at, phase }),
             TaskEvent::Halted(halt) => attempt.halt = Some(halt),
             TaskEvent::Requested { id, kind, text, options } => {
@@ -230,6 +242,8 @@ impl Task {
     fn end(&mut self, at: Timestamp, outcome: &Outcome) {
         let Some(attempt) = self.live_attempt_mut() else { return };
         attempt.ending = Some(Ending { at, outcome: outcome.clone() });
+        // Only a live conversation can switch, and an agent may list hundreds.
+        attempt.conversation.iter_mut().for_each(|conversation| conversation.models = Vec::new());
         let (halt, placed) = (attempt.halt, attempt.worker.is_some());
         self.undelivered.clear();
         let earlier_deferral = self.deferral.take();

@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Engine;
+
 /// The agents that are known by name. Any other harness is a shell command.
 pub const AGENTS: [&str; 7] = ["claude", "codex", "opencode", "gemini", "kimi", "cursor", "grok"];
 
@@ -19,6 +21,21 @@ impl Harness {
         !AGENTS.contains(&self.as_str())
     }
 
+    /// The command of an `acp:<command>` harness.
+    pub fn acp_command(&self) -> Option<&str> {
+        self.0.strip_prefix("acp:").map(str::trim)
+    }
+
+    /// The local engine holds a conversation with it, where any other command is only run.
+    pub fn speaks_acp(&self) -> bool {
+        !self.is_command() || self.acp_command().is_some()
+    }
+
+    pub fn takes_model_on(&self, engine: Engine) -> bool {
+        self.takes_model() || engine == Engine::Local && self.speaks_acp()
+    }
+
+    /// On either engine.
     pub fn takes_model(&self) -> bool {
         self.takes_effort() || self.0 == "opencode"
     }

@@ -20,6 +20,8 @@ pub struct InboxItem {
 #[serde(rename_all = "camelCase")]
 pub enum ItemKind {
     Gate,
+    /// A harness has reached a usage limit or lost its login.
+    Limit,
     #[serde(untagged)]
     Request(RequestKind),
 }
@@ -33,6 +35,8 @@ impl ItemKind {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Gate => "gate",
+            Self::Limit => "limit",
+            Self::Request(RequestKind::Permission) => "permission",
             Self::Request(RequestKind::Question) => "question",
             Self::Request(RequestKind::Escalation) => "escalation",
             Self::Request(RequestKind::Prompt) => "prompt",
@@ -43,7 +47,7 @@ impl ItemKind {
 }
 
 impl Run {
-    /// Gates whose task's needs are met, then what live workers ask.
+    /// Gates whose task's needs are met, what live workers ask, and paused harnesses.
     pub fn inbox(&self) -> Vec<InboxItem> {
         let gates = self.in_phase(Phase::Gated).flat_map(|task| {
             self.task(task).pending_gates().map(move |gate| InboxItem {
@@ -67,14 +71,22 @@ impl Run {
                 )
             })
         });
-        gates.chain(requests).collect()
+        let outages = self.open_outages().filter_map(|outage| {
+            let task = self.find(outage.task.as_str())?;
+            let option = |label| GateOption { label, refuses: false };
+            Some(InboxItem {
+                options: outage.options().into_iter().map(option).collect(),
+                ..self.item(task, &outage.id, ItemKind::Limit, &outage.why, outage.since)
+            })
+        });
+        gates.chain(requests).chain(outages).collect()
     }
 
     /// How many tasks wait for a person.
     pub fn waiting_on_people(&self) -> usize {
         let asking =
             self.live_attempts().filter(|(_, attempt)| attempt.open_requests().next().is_some());
-        self.in_phase(Phase::Gated).len() + asking.count()
+        self.in_phase(Phase::Gated).len() + asking.count() + self.open_outages().count()
     }
 
     fn item(

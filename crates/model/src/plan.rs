@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, GateDef, Millis, TaskId, is_default};
+use crate::{Agent, GateDef, Millis, Permissions, TaskId, is_default};
 
 /// Where attempts run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +51,8 @@ pub struct TaskDef {
     #[serde(default, skip_serializing_if = "is_default")]
     pub agent: Agent,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub permissions: Option<Permissions>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub retries: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout: Option<Millis>,
@@ -79,6 +81,7 @@ impl TaskDef {
             needs: Vec::new(),
             gate: None,
             agent: Agent::default(),
+            permissions: None,
             retries: 0,
             timeout: None,
             estimate: None,

@@ -1,10 +1,13 @@
-use std::{collections::BTreeMap, ops::Deref};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Deref,
+};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    Agent, Attempt, Choices, Engine, Phase, Position, RunId, Task, TaskId, TaskIndex, TerminalId,
-    Timestamp, index::Index,
+    Agent, Attempt, Choices, Engine, Lane, Outage, Phase, Position, RunId, Task, TaskId, TaskIndex,
+    TerminalId, Timestamp, index::Index,
 };
 
 /// What is known of a Run before its first event, and never changes.
@@ -74,6 +77,13 @@ pub struct Facts {
     pub chosen: Choices,
     pub fallback: Choices,
     pub positions: BTreeMap<TaskId, Position>,
+    #[serde(default)]
+    pub lane: Option<Lane>,
+    /// The permission requests that a person has granted for the whole Run.
+    #[serde(default)]
+    pub allowed: BTreeSet<String>,
+    #[serde(default)]
+    pub outages: Vec<Outage>,
     pub tasks: Vec<Task>,
 }
 
@@ -101,6 +111,9 @@ impl Run {
             chosen: Choices::default(),
             fallback: Choices::default(),
             positions: BTreeMap::new(),
+            lane: None,
+            allowed: BTreeSet::new(),
+            outages: Vec::new(),
             tasks: Vec::new(),
         })
     }

@@ -1,8 +1,8 @@
 //! What happens next, as a pure function of state and time, for both engines.
 
 use crate::{
-    Assembly, Attempt, Event, Halt, ItemId, Mode, Outcome, Phase, Run, Seat, TaskEvent, TaskIndex,
-    Timestamp, Verdict, stable_hash,
+    Assembly, Attempt, Event, Halt, ItemId, Mode, OutageEvent, Outcome, Phase, Run, Seat,
+    TaskEvent, TaskIndex, Timestamp, Verdict, stable_hash,
 };
 
 /// A task in one of these phases can still move, by itself or through an answer.
@@ -21,11 +21,18 @@ impl Run {
                 .extend(self.in_phase(Phase::Passing).map(|task| self.event(task, accept.clone())));
             let due = self.deferrals().filter(|&(_, until)| until <= now);
             events.extend(due.map(|(task, _)| self.event(task, TaskEvent::Due)));
+            let due = self.paused_harnesses().filter(|&(_, until)| until <= now);
+            events.extend(
+                due.map(|(outage, _)| Event::Outage(outage.harness.clone(), OutageEvent::Due)),
+            );
         }
         // Starting last lets a task that the above releases compete for the slots.
         if events.is_empty() && self.may_start() {
             events.extend(
-                self.in_phase(Phase::Queued).take(self.free_slots()).map(|task| self.start(task)),
+                self.in_phase(Phase::Queued)
+                    .filter(|&task| self.outage_of(task).is_none())
+                    .take(self.free_slots())
+                    .map(|task| self.start(task)),
             );
         }
         if events.is_empty() {
@@ -36,10 +43,11 @@ impl Run {
 
     /// When [`Run::decide`] has something to say even if nothing else happens.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        let deferrals =
-            self.deferrals().filter(|_| matches!(self.mode, Mode::Running | Mode::Paused));
+        let outages = self.paused_harnesses().map(|(_, until)| until);
+        let waits = self.deferrals().map(|(_, until)| until).chain(outages);
+        let waits = waits.filter(|_| matches!(self.mode, Mode::Running | Mode::Paused));
         let timeouts = self.haltable().filter_map(|(task, attempt)| self.deadline(task, attempt));
-        timeouts.chain(deferrals.map(|(_, until)| until)).min()
+        timeouts.chain(waits).min()
     }
 
     /// The events for the end of a task's live attempt: its outcome, and the task's verdict unless

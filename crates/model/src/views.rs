@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Counts, Engine, Harness, Recorded, Run, RunId, RunState, TaskId, TerminalId, Timestamp,
+    Counts, Engine, Harness, Recorded, Run, RunId, RunState, Surface, TaskId, TerminalId, Timestamp,
 };
 
 /// A row of the Run picker.
@@ -19,6 +19,9 @@ pub struct RunSummary {
     pub counts: Counts,
     /// Tasks that wait for a person.
     pub waiting: usize,
+    /// Set for a lane.
+    #[serde(default)]
+    pub surface: Option<Surface>,
     pub created_at: Timestamp,
 }
 
@@ -32,6 +35,7 @@ impl Run {
             state: self.state(),
             counts: self.counts(),
             waiting: self.waiting_on_people(),
+            surface: self.lane.as_ref().map(|lane| lane.surface),
             created_at: self.info.created_at,
         }
     }
@@ -59,7 +63,7 @@ pub struct Preview {
     pub workspaces: Vec<String>,
     /// The terminal in Orca that loses the Run.
     pub takes_from: Option<TerminalId>,
-    /// The agents that will work. Orca starts them without approvals.
+    /// The agents that will work.
     pub agents: Vec<Harness>,
     /// Everything that will be given to a shell.
     pub commands: Vec<PreviewCommand>,

@@ -67,15 +67,20 @@ pub const PLAN: &[Field] = &[
 const HARNESS: Field = field(
     "harness",
     Shape::Text,
-    "claude, codex, opencode, gemini, kimi, cursor, grok, or a shell command.",
+    "claude, codex, opencode, gemini, kimi, cursor, grok, acp:<command>, or a shell command.",
 )
 .elsewhere(&["agent"]);
 const MODEL: Field =
-    field("model", Shape::Text, "The model, for claude, codex, cursor and opencode.");
+    field("model", Shape::Text, "The model. On Orca, only for claude, codex, cursor and opencode.");
 const EFFORT: Field = field(
     "effort",
     Shape::Text,
     "The reasoning effort, for claude, codex and cursor. Needs a model.",
+);
+const PERMISSIONS: Field = field(
+    "permissions",
+    Shape::OneOf(&["default", "ask", "allow"]),
+    "On the local engine: what an agent may do without asking.",
 );
 const ON: Field = field("on", Shape::Text, "On Orca: the saved environment to run the task on.");
 const RETRIES: Field =
@@ -84,7 +89,7 @@ const RETRIES: Field =
 const TIMEOUT: Field =
     field("timeout", Shape::Duration, "How long one attempt may take, such as 90s or 45m.");
 
-pub const DEFAULTS: &[Field] = &[HARNESS, MODEL, EFFORT, ON, RETRIES, TIMEOUT];
+pub const DEFAULTS: &[Field] = &[HARNESS, MODEL, EFFORT, PERMISSIONS, ON, RETRIES, TIMEOUT];
 
 pub const TASK: &[Field] = &[
     field("id", Shape::Text, "The task's name in `needs` and on the command line."),
@@ -110,6 +115,7 @@ pub const TASK: &[Field] = &[
     HARNESS,
     MODEL,
     EFFORT,
+    PERMISSIONS,
     ON,
     RETRIES,
     TIMEOUT,

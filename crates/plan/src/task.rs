@@ -1,6 +1,8 @@
 //! Reads the plan's top level and each of its tasks.
 
-use model::{Agent, Engine, GateDef, GateOption, Harness, Millis, Plan, TaskDef, Work, limits};
+use model::{
+    Agent, Engine, GateDef, GateOption, Harness, Millis, Permissions, Plan, TaskDef, Work, limits,
+};
 
 use crate::{
     diagnostic::Place,
@@ -18,6 +20,7 @@ const MAX_ARGUMENT_BYTES: usize = 128_000;
 #[derive(Default)]
 struct Settings {
     agent: Agent,
+    permissions: Option<Permissions>,
     retries: Option<u32>,
     timeout: Option<Millis>,
 }
@@ -93,6 +96,7 @@ impl Reader<'_> {
                 .map(|text| text.trim().to_owned()),
             gate: task.get_even_if_null("gate").and_then(|entry| self.gate(entry)),
             agent: own.agent,
+            permissions: own.permissions.or(inherited.permissions),
             retries: own.retries.or(inherited.retries).unwrap_or(0),
             timeout: own.timeout.or(inherited.timeout),
             estimate: task.get("estimate").and_then(|entry| self.duration(entry)),
@@ -152,8 +156,9 @@ impl Reader<'_> {
                 Work::Decision
             }
         };
-        for entry in
-            ["harness", "model", "effort", "on"].into_iter().filter_map(|key| task.get(key))
+        for entry in ["harness", "model", "effort", "permissions", "on"]
+            .into_iter()
+            .filter_map(|key| task.get(key))
         {
             self.report(
                 entry.key_place,
@@ -174,10 +179,13 @@ impl Reader<'_> {
         if let (Some(entry), Some(harness)) =
             (object.get("model"), harness.filter(|harness| !harness.takes_model()))
         {
-            self.report(
-                entry.key_place,
-                format!("`{harness}` takes no `model`; claude, codex, cursor and opencode do"),
-            );
+            let message = format!("`{harness}` takes no `model`");
+            if harness.speaks_acp() {
+                let message = format!("on Orca, {message}; claude, codex, cursor and opencode do");
+                self.object_on(Engine::Orca, entry.key_place, message);
+            } else {
+                self.report(entry.key_place, format!("{message}, as it is a shell command"));
+            }
         }
         if let Some(entry) = object.get("effort") {
             if let Some(harness) = harness.filter(|harness| !harness.takes_effort()) {
@@ -196,6 +204,14 @@ impl Reader<'_> {
                 "the local engine cannot honour `on`; it needs Orca",
             );
         }
+        let permissions = object.get("permissions").and_then(|entry| {
+            let permissions = self.word(entry)?.parse().ok()?;
+            if permissions != Permissions::Allow {
+                let message = "Orca starts its workers without approvals, so it can honour only `permissions: allow`";
+                self.object_on(Engine::Orca, entry.key_place, message);
+            }
+            Some(permissions)
+        });
         let timeout = object.get("timeout").and_then(|entry| match self.duration(entry)? {
             Millis(0) => self.reject(
                 entry.node.place,
@@ -205,6 +221,7 @@ impl Reader<'_> {
         });
         Settings {
             agent,
+            permissions,
             retries: object.get("retries").and_then(|entry| self.count(entry)),
             timeout,
         }

@@ -151,9 +151,18 @@ fn a_field_that_cannot_be_honoured_is_refused() {
     );
     check_problems("tasks:\n- {id: a, spec: x, effort: high}", &["2:20: `effort` needs a `model`"]);
     check_problems(
-        "defaults: {harness: kimi}\ntasks:\n- {id: a, spec: x, model: m}",
-        &["3:20: `kimi` takes no `model`; claude, codex, cursor and opencode do"],
+        "defaults: {harness: cat}\ntasks:\n- {id: a, spec: x, model: m}",
+        &["3:20: `cat` takes no `model`, as it is a shell command"],
     );
+    let on_orca = |fields: &str| {
+        let text = format!("tasks:\n- {{id: a, spec: x, {fields}}}");
+        parse(text.as_bytes()).unwrap().on(Engine::Orca).unwrap_err().0[0].message.clone()
+    };
+    assert_eq!(
+        on_orca("harness: kimi, model: m"),
+        "on Orca, `kimi` takes no `model`; claude, codex, cursor and opencode do"
+    );
+    assert!(on_orca("permissions: ask").ends_with("it can honour only `permissions: allow`"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What an agent is told besides its spec.
 
-use model::{Gate, Outcome, Run, TaskIndex};
+use model::{Gate, Halt, Outcome, Run, TaskIndex};
 
 /// A task may need thousands of others, and an agent's context is not that large.
 const RESULTS_BYTES: usize = 48_000;
@@ -28,6 +28,9 @@ pub(crate) fn background(run: &Run, index: TaskIndex) -> Option<String> {
         task.attempts.iter().rev().filter_map(|attempt| match &attempt.ending.as_ref()?.outcome {
             Outcome::Failed { why, output } => {
                 Some(format!("### Attempt {}: {why}\n\n{output}", attempt.number))
+            }
+            Outcome::Stopped { output } if attempt.halt == Some(Halt::Timeout) => {
+                Some(format!("### Attempt {}: it ran out of time\n\n{output}", attempt.number))
             }
             _ => None,
         });

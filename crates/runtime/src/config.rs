@@ -41,6 +41,8 @@ impl Config {
             default_harness: self.default_harness.as_deref().and_then(given).map(Harness::from),
             max_parallel: count.map(|count| (count.round() as u32).clamp(1, limits::WORKERS)),
             layout: self.layout.clone(),
+            // A file in the checkout must not widen what agents may do.
+            permissions: None,
             by_task: BTreeMap::new(),
         };
         let own_id = |name: &str| Some(run.task(run.find(name)?).def.id.clone());

@@ -2,23 +2,15 @@
 
 use std::{collections::BTreeSet, path::Path, process::Stdio, time::Duration};
 
-use model::{Engine, Harness, Phase, Problem, ResolvedAgent, Run};
+use agents::{Facts, Launch};
+use model::{AGENTS, Engine, Harness, Permissions, Phase, Problem, ResolvedAgent, Run};
 use tokio::process::Command;
 
 use crate::{Environment, local::shell, plain_text};
 
+/// An agent's first start can be slow.
+const START_PATIENCE: Duration = Duration::from_secs(90);
 const MODELS_TIMEOUT: Duration = Duration::from_secs(20);
-
-/// The program behind each named agent, and the command that installs it.
-const PROGRAMS: [(&str, &str, &str); 7] = [
-    ("claude", "claude", "npm install -g @anthropic-ai/claude-code"),
-    ("codex", "codex", "npm install -g @openai/codex"),
-    ("opencode", "opencode", "npm install -g opencode-ai"),
-    ("gemini", "gemini", "npm install -g @google/gemini-cli"),
-    ("kimi", "kimi", "npm install -g @moonshot-ai/kimi-code"),
-    ("cursor", "cursor-agent", "curl -fsS https://cursor.com/install | bash"),
-    ("grok", "grok", "curl -fsSL https://x.ai/cli/install.sh | bash"),
-];
 
 /// What stands in the way of the agents that `run` has yet to use.
 pub async fn problems(run: &Run, workspace: &Path, environment: &Environment) -> Vec<Problem> {
@@ -48,10 +40,12 @@ pub(crate) async fn check(
     let harness = &agent.harness;
     let unusable = |message: String| Err(Problem::new("harness_missing", message));
     match (engine, &agent.on) {
-        (Engine::Local, _) if !harness.is_command() => unusable(format!(
-            "the harness `{harness}` needs the Orca engine; on the local engine a harness is a command that reads its prompt \
-             on standard input, such as `claude -p`"
-        )),
+        (Engine::Orca, _) if harness.acp_command().is_some() => {
+            unusable(format!("the harness `{harness}` needs the local engine"))
+        }
+        (Engine::Local, _) if !harness.is_command() => {
+            speaker(&launch(harness, workspace, environment))
+        }
         (_, Some(server)) if harness.is_command() || harness.as_str() == "opencode" => unusable(
             format!("Orca cannot start the harness `{harness}` on another server ({server})"),
         ),
@@ -61,15 +55,46 @@ pub(crate) async fn check(
     }
 }
 
+/// How the local engine starts `harness`, before a task adds its own settings.
+pub fn launch(harness: &Harness, folder: &Path, environment: &Environment) -> Launch {
+    Launch {
+        harness: harness.clone(),
+        folder: folder.to_owned(),
+        variables: environment.vars().map(|(key, value)| (key.into(), value.into())).collect(),
+        permissions: Permissions::Default,
+        patience: START_PATIENCE,
+    }
+}
+
+/// Whether a named agent's ACP program is there.
+pub fn speaker(launch: &Launch) -> Result<(), Problem> {
+    let harness = &launch.harness;
+    match Facts::of(harness).map(Facts::acp_program) {
+        Some((program, install)) if launch.find(program).is_none() => {
+            let message = format!(
+                "the harness `{harness}` is not installed for the local engine: there is no program `{program}`"
+            );
+            Err(Problem::new("harness_missing", message).fixed_by(install))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The named agents that the local engine can start.
+pub(crate) fn available(folder: &Path, environment: &Environment) -> Vec<Harness> {
+    let named = AGENTS.into_iter().map(Harness::from);
+    named.filter(|harness| speaker(&launch(harness, folder, environment)).is_ok()).collect()
+}
+
 /// Asks the shell, which also knows its builtins and relative paths.
 pub async fn installed(
     harness: &Harness,
     workspace: &Path,
     environment: &Environment,
 ) -> Result<(), Problem> {
-    let known = PROGRAMS.iter().find(|(name, ..)| *name == harness.as_str());
-    let Some(program) =
-        known.map(|(_, program, _)| (*program).to_owned()).or_else(|| program_of(harness.as_str()))
+    let known = Facts::of(harness);
+    let command = harness.acp_command().unwrap_or(harness.as_str());
+    let Some(program) = known.map(|facts| facts.program.to_owned()).or_else(|| program_of(command))
     else {
         return Ok(());
     };
@@ -92,7 +117,7 @@ pub async fn installed(
         "harness_missing",
         format!("the harness `{harness}` is not installed: there is no program `{program}`"),
     );
-    Err(Problem { fix: known.map(|(.., install)| (*install).to_owned()), ..problem })
+    Err(Problem { fix: known.map(|facts| facts.install.to_owned()), ..problem })
 }
 
 /// The first word of a command, unless only running it would tell what that is.

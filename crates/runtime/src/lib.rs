@@ -16,9 +16,12 @@ mod logs;
 pub mod orca;
 mod service;
 mod store;
+mod transcript;
 
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use folders::scratch_folder;
 pub use logs::plain_text;
-pub use service::{Applied, Caller, Follower, Service, choose_engine, obstacles, open_terminals};
+pub use service::{
+    Applied, Caller, Follower, NewLane, Service, choose_engine, obstacles, open_terminals,
+};

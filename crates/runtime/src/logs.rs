@@ -12,7 +12,7 @@ use model::LogPage;
 /// Four of these stay within the limit of 100 MB.
 const SEGMENT: u64 = 24_000_000;
 const TAIL_SEGMENTS: u64 = 3;
-const PAGE: u64 = 256 * 1024;
+pub(crate) const PAGE: u64 = 256 * 1024;
 const FIRST_PAGE: u64 = 64 * 1024;
 
 /// The files of one attempt's output. There are none until there is output.
@@ -20,6 +20,15 @@ const FIRST_PAGE: u64 = 64 * 1024;
 pub(crate) struct Log {
     folder: PathBuf,
     attempt: u32,
+    extension: &'static str,
+}
+
+#[derive(Default)]
+pub(crate) struct Stretch {
+    pub bytes: Vec<u8>,
+    pub start: u64,
+    pub end: u64,
+    pub ends_segment: bool,
 }
 
 pub(crate) struct LogWriter {
@@ -30,7 +39,12 @@ pub(crate) struct LogWriter {
 
 impl Log {
     pub fn new(folder: PathBuf, attempt: u32) -> Self {
-        Self { folder, attempt }
+        Self { folder, attempt, extension: "log" }
+    }
+
+    /// The same attempt's transcript.
+    pub fn of_entries(self) -> Self {
+        Self { extension: "jsonl", ..self }
     }
 
     pub fn writer(self) -> LogWriter {
@@ -38,7 +52,7 @@ impl Log {
     }
 
     fn segment(&self, number: u64) -> PathBuf {
-        self.folder.join(format!("{}.{number}.log", self.attempt))
+        self.folder.join(format!("{}.{number}.{}", self.attempt, self.extension))
     }
 
     fn screen(&self) -> PathBuf {
@@ -64,7 +78,15 @@ impl Log {
             let end = text.len() as u64;
             return Ok(LogPage { text, start: 0, next: end, end, replaces: true });
         }
-        let Some(last) = self.last_segment()? else { return Ok(LogPage::default()) };
+        let Stretch { bytes, start, end, ends_segment } = self.stretch(from)?;
+        let whole = if ends_segment { bytes.len() } else { without_cut_character(&bytes) };
+        let next = start + whole as u64;
+        Ok(LogPage { text: plain_text(&bytes[..whole]), start, next, end, replaces: false })
+    }
+
+    /// A page's worth of bytes at `from`, or at the end.
+    pub fn stretch(&self, from: Option<u64>) -> io::Result<Stretch> {
+        let Some(last) = self.last_segment()? else { return Ok(Stretch::default()) };
         let end = last * SEGMENT + fs::metadata(self.segment(last))?.len();
         let mut start = from.unwrap_or(end.saturating_sub(FIRST_PAGE)).min(end);
         if start >= SEGMENT {
@@ -75,16 +97,9 @@ impl Log {
             file.seek(SeekFrom::Start(start % SEGMENT))?;
             file.take(PAGE).read_to_end(&mut bytes)?;
         }
-        let ends_segment = (start + bytes.len() as u64).is_multiple_of(SEGMENT);
-        let whole = if ends_segment { bytes.len() } else { without_cut_character(&bytes) };
-        let next = start + whole as u64;
-        Ok(LogPage {
-            text: plain_text(&bytes[..whole]),
-            start,
-            next,
-            end: end.max(next),
-            replaces: false,
-        })
+        let next = start + bytes.len() as u64;
+        let ends_segment = !bytes.is_empty() && next.is_multiple_of(SEGMENT);
+        Ok(Stretch { bytes, start, end: end.max(next), ends_segment })
     }
 
     fn last_segment(&self) -> io::Result<Option<u64>> {
@@ -96,13 +111,27 @@ impl Log {
             .map(|entry| entry.file_name());
         Ok(names
             .filter_map(|name| {
-                name.to_str()?.strip_prefix(&prefix)?.strip_suffix(".log")?.parse().ok()
+                name.to_str()?
+                    .strip_prefix(&prefix)?
+                    .strip_suffix(self.extension)?
+                    .strip_suffix('.')?
+                    .parse()
+                    .ok()
             })
             .max())
     }
 }
 
 impl LogWriter {
+    /// Writes `line` so that it lies within one segment, and is never read in part.
+    pub fn write_whole(&mut self, line: &[u8]) -> io::Result<()> {
+        let room = (SEGMENT - self.written % SEGMENT) as usize;
+        if line.len() > room {
+            self.write(&vec![b'\n'; room])?;
+        }
+        self.write(line)
+    }
+
     pub fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
             let (number, used) = (self.written / SEGMENT, self.written % SEGMENT);

@@ -2,6 +2,7 @@
 //!
 //! `GRAPHS` names a folder of real graphs. `ORIGINAL` is a command that starts the original Orca DAG.
 
+mod agents;
 mod commands;
 #[path = "../../tests/binary/orca/fixture.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
@@ -16,8 +17,12 @@ use std::time::Instant;
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 3] =
-        [("commands", commands::bench), ("server", server::bench), ("orca", orca::bench)];
+    let parts: [(&str, fn()); 4] = [
+        ("commands", commands::bench),
+        ("server", server::bench),
+        ("orca", orca::bench),
+        ("agents", agents::bench),
+    ];
     for (name, bench) in parts {
         if asked.is_empty() || asked.iter().any(|arg| arg == name) {
             println!("\n== {name}");

@@ -14,14 +14,14 @@ use crate::{
 
 #[derive(Args)]
 pub struct Reply {
-    /// As `inbox` shows it
-    id: String,
+    /// As `inbox` shows it, or a blocked lane's id
+    pub id: String,
     /// For a gate: `approved`, `rejected` or one of its options
     #[arg(allow_hyphen_values = true)]
-    text: String,
+    pub text: String,
     /// Reaches the task together with the answer
     #[arg(long)]
-    note: Option<String>,
+    pub note: Option<String>,
     /// Take the Run from another Orca terminal without asking
     #[arg(long, short)]
     yes: bool,

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, process::ExitCode};
 
+use agents::Login;
 use model::{AGENTS, Harness, Problem};
 use runtime::{
     Environment, config, harness,
@@ -10,7 +11,9 @@ use runtime::{
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, block_on, output::table};
+use super::{Context, block_on, lanes, output::table};
+
+const MODELS_SHOWN: usize = 8;
 
 #[derive(Serialize)]
 struct Check {
@@ -50,11 +53,8 @@ pub fn doctor(context: &Context) -> ExitCode {
                     .map(|fix| [String::new(), String::new(), format!("to mend it: {fix}")]),
             )
         });
-        let advice = if ok {
-            ""
-        } else {
-            "\n\nThe local engine runs shell commands and custom harnesses without Orca."
-        };
+        let advice =
+            if ok { "" } else { "\n\nThe local engine runs commands and agents without Orca." };
         table(&rows.collect::<Vec<_>>()) + advice
     });
     if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -96,10 +96,47 @@ async fn checks(context: &Context) -> Vec<Check> {
     for harness in wanted.iter().cloned().chain(AGENTS.map(Harness::from)).collect::<BTreeSet<_>>()
     {
         let found = harness::installed(&harness, workspace, &environment).await;
+        // An adapter brings its own copy of the agent.
+        let adapter = harness::speaker(&harness::launch(&harness, workspace, &environment));
+        if found.is_err() && !is_usable && !harness.is_command() && adapter.is_ok() {
+            continue;
+        }
         // An agent that nothing asks for need not be there.
         if found.is_ok() || wanted.contains(&harness) {
             checks.push(Check::new("harness", found.map(|()| format!("{harness} is installed"))));
         }
     }
+    // With Orca running, it is Orca that starts the agents.
+    let manifests = if is_usable { Vec::new() } else { lanes::manifests(context).await };
+    for manifest in manifests {
+        // Whoever has the agent but not its adapter is told how to get it.
+        let harness = Harness::from(manifest.agent.as_str());
+        if manifest.installed || harness::installed(&harness, workspace, &environment).await.is_ok()
+        {
+            checks.push(local_agent(manifest, wanted.contains(&harness)));
+        }
+    }
     checks
+}
+
+/// A problem counts only for an agent that `is_needed` on the local engine.
+fn local_agent(manifest: lanes::Manifest, is_needed: bool) -> Check {
+    let lanes::Manifest { agent, installed, logged_in, models, problem } = manifest;
+    if let Some(problem) = problem {
+        let (code, message) = match (installed, logged_in) {
+            (false, _) => ("harness_missing", problem.message),
+            (true, Login::No) => ("not_logged_in", format!("{agent} is not logged in")),
+            (true, _) => ("harness_broken", format!("{agent} does not start: {}", problem.message)),
+        };
+        let problem = Problem { fix: problem.remediation, ..Problem::new(code, message) };
+        return Check { ok: !is_needed, ..Check::new("agent", Err(problem)) };
+    }
+    let login = if logged_in == Login::Yes {
+        "is logged in"
+    } else {
+        "starts (only a prompt shows its login)"
+    };
+    let more = if models.len() > MODELS_SHOWN { " and more" } else { "" };
+    let shown = models[..models.len().min(MODELS_SHOWN)].join(", ");
+    Check::new("agent", Ok(format!("{agent} {login}; models: {shown}{more}")))
 }

@@ -5,6 +5,7 @@ mod demo;
 mod doctor;
 mod export;
 mod follow;
+mod lanes;
 mod logs;
 mod open;
 mod output;
@@ -32,11 +33,13 @@ Environment:
   ORCA_DAG_HOME      Where Runs, logs and the token are kept
   ORCA_DAG_TOKEN     Replaces the generated token
   ORCA_DAG_NO_SKILL  Same as --no-skill
-  ORCA_DAG_SILENCE   How long an Orca worker may be silent before it is flagged (10m)
+  ORCA_DAG_SILENCE   How long an agent may be silent before it is flagged (10m)
+  ORCA_DAG_HANDOVER  The percentage of its context at which an agent hands over (80)
   ORCA_CLI_COMMAND   Orca's program
   ORCA_WORKTREE      The Orca worktree for our terminals (active)
 
-Exit codes: 0 success, 1 the Run failed or was stopped, 2 bad usage or a bad plan.";
+Exit codes: 0 success, 1 the Run failed or was stopped, 2 bad usage or a bad plan.
+The lane commands have their own: see `orca-dag contract`.";
 
 /// See a plan as a live graph, and run it in parallel.
 ///
@@ -73,7 +76,12 @@ enum Verb {
     /// Print the output of a Run's tasks
     Logs(logs::Options),
     /// Let running tasks finish and start no more
-    Pause { run: Option<RunId> },
+    Pause {
+        run: Option<RunId>,
+        /// Also end the agents' processes; `run RUN` takes up their conversations
+        #[arg(long)]
+        park: bool,
+    },
     /// End the running tasks; `run RUN` starts them again
     Stop {
         run: Option<RunId>,
@@ -86,7 +94,7 @@ enum Verb {
     Skip(OfTask),
     /// List all that waits for a person
     Inbox,
-    /// Answer a gate, or a worker's question
+    /// Answer a gate, a worker's request or a blocked lane
     Answer(control::Reply),
     /// Open the page, signed in
     Open { run: Option<RunId> },
@@ -100,6 +108,10 @@ enum Verb {
     Uninstall(uninstall::Options),
     /// Stop what is running and end the server
     Shutdown,
+    #[command(flatten)]
+    Lane(lanes::Verb),
+    #[command(hide = true, name = agents::tools::RELAY_COMMAND)]
+    TaskTools,
     #[command(hide = true)]
     ServeInBackground { workspace: PathBuf },
     #[command(hide = true)]
@@ -142,19 +154,30 @@ fn bad_usage(message: impl Into<String>) -> anyhow::Error {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+            if error.use_stderr() && lanes::is_meant(&words.collect::<Vec<_>>()) {
+                return lanes::usage_error(&error);
+            }
+            error.exit()
+        }
+    };
     let out = Output { json: cli.json };
     dispatch(cli, out).unwrap_or_else(|error| {
-        let failure = error.downcast::<Failure>().unwrap_or_else(|other| {
-            match other.downcast::<runtime::Error>() {
-                Ok(error) => error.into(),
-                Err(other) => {
-                    Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "failed", format!("{other:#}"))
-                }
-            }
-        });
+        let failure = as_failure(error);
         out.failure(&failure);
         ExitCode::from(if failure.status.is_client_error() { 2 } else { 1 })
+    })
+}
+
+fn as_failure(error: anyhow::Error) -> Failure {
+    error.downcast::<Failure>().unwrap_or_else(|other| match other.downcast::<runtime::Error>() {
+        Ok(error) => error.into(),
+        Err(other) => {
+            Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "failed", format!("{other:#}"))
+        }
     })
 }
 
@@ -167,18 +190,28 @@ fn workspace() -> Result<PathBuf> {
 }
 
 fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
+    // An agent may start it with no environment to find a home or a workspace by.
+    if matches!(cli.verb, Some(Verb::TaskTools)) {
+        return Ok(agents::tools::relay().map(|()| ExitCode::SUCCESS)?);
+    }
     let context = &Context { home: Home::find()?, workspace: workspace()?, out };
     match cli.verb {
         Some(Verb::Demo { detach }) => return demo::demo(context, detach),
         Some(Verb::Run(options)) => return run::run(context, &options),
         Some(Verb::Doctor) => return Ok(doctor::doctor(context)),
+        Some(Verb::Lane(verb)) => return Ok(lanes::main(context, verb)),
+        Some(Verb::Answer(reply)) if reply.id.starts_with(lanes::PREFIX) => {
+            return Ok(lanes::answer(context, &reply.id.into(), reply.text, reply.note));
+        }
+        Some(Verb::TaskTools) => unreachable!("handled above"),
         None => open::serve_here(context, cli.no_skill)?,
         Some(Verb::Check { plan }) => plans::check(context, &plan)?,
         Some(Verb::Apply { plan }) => plans::apply(context, &plan)?,
         Some(Verb::Status { run: Some(run) }) => status::one(context, &run)?,
         Some(Verb::Status { run: None }) => status::all(context)?,
         Some(Verb::Logs(options)) => logs::logs(context, &options)?,
-        Some(Verb::Pause { run }) => control::for_run(context, run, Command::Pause)?,
+        Some(Verb::Pause { run, park: true }) => control::for_run(context, run, Command::Park)?,
+        Some(Verb::Pause { run, park: false }) => control::for_run(context, run, Command::Pause)?,
         Some(Verb::Stop { run, task }) => {
             control::for_run(
                 context,

@@ -4,7 +4,7 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use model::{Choice, Command, Preview, RunId};
+use model::{Choice, Command, Permissions, Preview, RunId};
 use runtime::Caller;
 use serde_json::json;
 
@@ -25,6 +25,9 @@ pub struct Options {
     /// The harness for agent tasks that name none
     #[arg(long)]
     harness: Option<String>,
+    /// What agents may do without asking, whatever the plan says: default, ask or allow
+    #[arg(long)]
+    permissions: Option<Permissions>,
     /// Take the Run from another Orca terminal without asking
     #[arg(long, short)]
     yes: bool,
@@ -32,13 +35,19 @@ pub struct Options {
 
 pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
     let path = Path::new(&options.what);
-    let file = (path.exists() || !options.what.starts_with("run_"))
-        .then(|| PlanFile::read(path))
-        .transpose()?;
+    let file = (path.exists()
+        || !["run_", super::lanes::PREFIX].iter().any(|id| options.what.starts_with(id)))
+    .then(|| PlanFile::read(path))
+    .transpose()?;
     let client = context.client()?;
     let harness = options.harness.as_deref().map(|harness| Choice::DefaultHarness(harness.into()));
-    let choices =
-        options.max_parallel.map(Choice::MaxParallel).into_iter().chain(harness).collect();
+    let choices = options
+        .max_parallel
+        .map(Choice::MaxParallel)
+        .into_iter()
+        .chain(harness)
+        .chain(options.permissions.map(Choice::Permissions))
+        .collect();
     let caller = Caller { choices, ..client.caller() };
     let id = match file {
         Some(file) => file.send(&client, true, caller)?.run_id,

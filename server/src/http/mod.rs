@@ -2,6 +2,7 @@
 
 mod assets;
 pub mod auth;
+mod conversations;
 mod failure;
 mod original;
 mod pages;
@@ -20,7 +21,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub use self::{failure::Failure, server::Server};
 
-/// A plan at its limit, with room for JSON's escapes.
+/// A plan at its limit, with room for JSON's escapes. Also bounds the images of a follow-up.
 const BODY_LIMIT: usize = 2 * limits::PLAN_BYTES + 1024 * 1024;
 
 pub fn router(server: Server, token: &str) -> Router {
@@ -41,6 +42,9 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::preview))
         .routes(routes!(runs::command))
         .routes(routes!(runs::log))
+        .routes(routes!(conversations::transcript))
+        .routes(routes!(conversations::steer))
+        .routes(routes!(conversations::lanes, conversations::dispatch))
         .routes(routes!(runs::inbox))
         .routes(routes!(runs::answer))
         .routes(routes!(server::open_workspace))
@@ -62,7 +66,7 @@ pub fn router(server: Server, token: &str) -> Router {
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .with_state(server.clone())
         .merge(assets::router())
-        .merge(pages::router(server.service.clone()))
+        .merge(pages::router(server.service.clone()).layer(DefaultBodyLimit::max(BODY_LIMIT)))
         .layer(middleware::from_fn_with_state((auth::Keys::new(token), server), auth::guard))
 }
 

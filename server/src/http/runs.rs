@@ -63,11 +63,15 @@ pub(super) async fn carry_out(
 ) -> Answered<Done> {
     server.service.execute(id, command.clone(), caller).await?;
     match command {
-        Command::Stop => server.service.await_stop(id).await?,
+        Command::Stop | Command::Park => server.service.await_stop(id).await?,
         Command::Answer(..) | Command::Skip(_) | Command::Retry(_) => {
             server.service.await_orca(id).await?
         }
-        Command::Start | Command::Pause | Command::StopTask(_) | Command::Choose(_) => {}
+        Command::Start
+        | Command::Pause
+        | Command::Resume { .. }
+        | Command::StopTask(_)
+        | Command::Choose(_) => {}
     }
     Ok(Json(Done::OK))
 }
@@ -75,11 +79,11 @@ pub(super) async fn carry_out(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LogQuery {
-    task: String,
+    pub task: String,
     /// Counted from 1.
-    attempt: u32,
+    pub attempt: u32,
     /// A byte offset. Without it, the end of the output.
-    from: Option<u64>,
+    pub from: Option<u64>,
 }
 
 /// A page of an attempt's output: `{text, start, next, end, replaces}`.

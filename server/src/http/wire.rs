@@ -382,8 +382,8 @@ pub struct NewPlan {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Order {
-    /// `"start"`, `"pause"`, `"stop"`, `{"retry": TASK}`, `{"skip": TASK}`, `{"stopTask": TASK}` or
-    /// `{"choose": {"maxParallel": N}}`.
+    /// `"start"`, `"pause"`, `"park"`, `"stop"`, `{"retry": TASK}`, `{"skip": TASK}`,
+    /// `{"stopTask": TASK}` or `{"choose": {"maxParallel": N}}`.
     #[schema(value_type = Value)]
     pub command: Command,
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! Drives the real binary as people and scripts do.
 
+mod agents;
 mod commands;
 mod crashes;
 mod gates;

@@ -6,10 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use model::{Attempt, Run, TaskId, TaskIndex, Worker};
+use model::{Attempt, Run, Steer, TaskId, TaskIndex, Worker};
+use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Ended, Job, RunLink, World};
+use super::{Ended, Job, RunLink, Talk, World};
 use crate::{
     Environment, briefing,
     folders::RunFolder,
@@ -17,6 +18,8 @@ use crate::{
     logs::Log,
     orca::{self, Session},
 };
+
+const STEERING_QUEUE: usize = 16;
 
 type AttemptKey = (TaskId, u32);
 
@@ -26,6 +29,7 @@ pub(super) struct Effects {
     /// Attempts that were live before this server knew the Run.
     inherited: HashSet<AttemptKey>,
     releasing: HashSet<AttemptKey>,
+    steering: HashMap<AttemptKey, mpsc::Sender<Steer>>,
     run_over: CancellationToken,
     session: Option<(Session, DropGuard)>,
     gone: bool,
@@ -41,6 +45,7 @@ impl Effects {
             jobs: HashMap::new(),
             inherited: run.live_attempts().map(|(task, attempt)| key(run, task, attempt)).collect(),
             releasing: HashSet::new(),
+            steering: HashMap::new(),
             run_over: CancellationToken::new(),
             session: None,
             gone: false,
@@ -66,6 +71,8 @@ impl Effects {
             }
             self.jobs.insert(key, halt);
         }
+
+        self.steering.retain(|key, _| self.jobs.contains_key(key));
 
         let earlier = std::mem::take(&mut self.releasing);
         for (task, attempt) in run.unreleased() {
@@ -115,10 +122,24 @@ impl Effects {
                 .map(|(task, attempt)| ended(run, task, attempt, link, world));
             let session = self.session(link, world);
             world.tasks.spawn(orca::attempt(session, job, idle));
+        } else if run.converses(&job.attempt) {
+            let (sender, steering) = mpsc::channel(STEERING_QUEUE);
+            self.steering.insert(key(run, index, &job.attempt), sender);
+            let talk = Talk {
+                resume: run.conversation_to_resume(index).cloned(),
+                is_lane: run.lane.is_some(),
+                permissions: run.permissions(index),
+                steering,
+            };
+            world.tasks.spawn(local::agent::attempt(job, talk));
         } else {
             world.tasks.spawn(local::attempt(job));
         }
         halt
+    }
+
+    pub fn steering(&self, run: &Run, task: TaskIndex) -> Option<mpsc::Sender<Steer>> {
+        self.steering.get(&key(run, task, run.task(task).live_attempt()?)).cloned()
     }
 
     /// Claims a worker that has just succeeded and is not being released yet.

@@ -2,7 +2,8 @@
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
-use model::{Answer, Attempt, Outcome, Run, TaskDef, TaskEvent, TaskId, TaskIndex};
+use model::{Answer, Attempt, Outcome, Run, Steer, TaskDef, TaskEvent, TaskId, TaskIndex};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Draft, RunLink};
@@ -28,6 +29,15 @@ pub(crate) struct Job {
     pub halt: CancellationToken,
     /// The Run has finished, or the server is going.
     pub run_over: CancellationToken,
+}
+
+/// What a conversation needs besides its [`Job`].
+pub(crate) struct Talk {
+    /// The conversation to go on with.
+    pub resume: Option<model::Conversation>,
+    pub is_lane: bool,
+    pub permissions: model::Permissions,
+    pub steering: mpsc::Receiver<Steer>,
 }
 
 /// An attempt that has ended, and whose worker in Orca is still there.

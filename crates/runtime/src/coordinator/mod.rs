@@ -15,7 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use model::{Assembly, Event, Recorded, Run, RunId, RunInfo, Timestamp};
+use model::{Assembly, Event, Recorded, Refusal, Run, RunId, RunInfo, Steer, Timestamp};
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::TaskTracker;
 
@@ -23,7 +23,7 @@ use self::effects::Effects;
 pub(crate) use self::{
     draft::Draft,
     handle::{Handle, RunLink, Writes},
-    job::{Ended, Job},
+    job::{Ended, Job, Talk},
 };
 use crate::{
     Environment, Error, Result, clock, folders,
@@ -215,6 +215,13 @@ impl Coordinator {
 
     pub fn events_after(&mut self, id: &RunId, seq: u64) -> Result<Vec<Recorded>> {
         self.load(id)?.key.map_or(Ok(Vec::new()), |key| self.store.events_after(key, seq))
+    }
+
+    /// The way to a task's live conversation.
+    pub fn steering(&mut self, id: &RunId, task: &str) -> Result<Option<mpsc::Sender<Steer>>> {
+        let Loaded { run, effects, .. } = self.load(id)?;
+        let index = run.find(task).ok_or_else(|| Refusal::NoSuchTask(task.into()))?;
+        Ok(effects.steering(run, index))
     }
 
     pub fn environment(&self, id: &RunId) -> Option<&Environment> {

@@ -1,5 +1,6 @@
-//! The built-in engine: each attempt is a shell command in a process group of its own.
+//! The built-in engine: each attempt is a shell command or an [`agent`], in a process group of its own.
 
+pub(crate) mod agent;
 mod output;
 pub(crate) mod tree;
 
@@ -123,12 +124,16 @@ async fn supervise(job: &Job, mut child: Child, mut output: Output) {
 }
 
 /// For an attempt that an earlier server left running.
-async fn end_interrupted(job: &Job) {
+async fn end_processes_of(job: &Job) {
     let mut tree = Tree::of_run(job.run.id()).with_task(job.def.name());
     if let Some(Worker::Process { pid, at }) = job.attempt.worker {
         tree = tree.with_group(pid, at);
     }
     tree.end().await;
+}
+
+async fn end_interrupted(job: &Job) {
+    end_processes_of(job).await;
     let output = job
         .log()
         .read(None)

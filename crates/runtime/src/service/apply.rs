@@ -33,7 +33,7 @@ pub async fn choose_engine(asked: Option<Engine>, orca: &Orca, workspace: &Path)
     }
 }
 
-fn info_of(plan: &Plan, objective: &str) -> RunInfo {
+pub(super) fn info_of(plan: &Plan, objective: &str) -> RunInfo {
     RunInfo {
         id: format!("run_{:012x}", fastrand::u64(..1 << 48)).into(),
         objective: objective.to_owned(),

@@ -48,7 +48,11 @@ impl Service {
         self.admit(&caller)?;
         let reaches_orca = matches!(
             command,
-            Command::Start | Command::Retry(_) | Command::Skip(_) | Command::Answer(..)
+            Command::Start
+                | Command::Retry(_)
+                | Command::Skip(_)
+                | Command::Answer(..)
+                | Command::Resume { .. }
         );
         let mut run = if reaches_orca { self.fresh_run(id).await? } else { self.run(id).await? };
         let workspace = self.workspace_of(&run, caller.workspace.as_deref());
@@ -107,10 +111,12 @@ impl Service {
         self.wait_for(id, ORCA_PATIENCE, caught_up).await
     }
 
-    /// Waits until a Run that was told to stop has stopped.
+    /// Waits until a Run that was told to stop or park has done so.
     pub async fn await_stop(&self, id: &RunId) -> Result<()> {
         self.wait_for(id, ORCA_PATIENCE, |run| {
-            (run.mode != Mode::Stopping || run.trouble.is_some()).then_some(())
+            let is_halting =
+                run.live_attempts().any(|(_, live)| live.halt == Some(model::Halt::Stop));
+            (run.mode != Mode::Stopping && !is_halting || run.trouble.is_some()).then_some(())
         })
         .await
     }
@@ -225,7 +231,7 @@ impl Service {
         Ok(problems)
     }
 
-    async fn refuse_tasks(&self, caller: &Caller) -> Result<()> {
+    pub(super) async fn refuse_tasks(&self, caller: &Caller) -> Result<()> {
         let terminal = caller.terminal.clone();
         let is_worker = self.world.coordinator.ask(move |coordinator| {
             let mut workers = coordinator
@@ -237,7 +243,7 @@ impl Service {
         if caller.inside_task || is_worker.await? {
             return Err(Problem::new(
                 "inside_task",
-                "answering and skipping are for a person, and are refused from inside a task",
+                "answering, skipping and steering are for a person, and are refused from inside a task",
             )
             .into());
         }
@@ -305,7 +311,8 @@ impl Order {
         let pin = pin.filter(|_| run.workspace.is_none() && !events.is_empty());
 
         // A Run's environment is fixed when it starts, and replaced only once it is lost or over.
-        let begins_afresh = command == Command::Start && !run.is_active();
+        let begins_afresh =
+            matches!(command, Command::Start | Command::Resume { .. }) && !run.is_active();
         let may_supply = starts || command == Command::Start;
         if environment.is_some()
             && (begins_afresh || may_supply && coordinator.environment(&id).is_none())

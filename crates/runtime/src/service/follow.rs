@@ -16,7 +16,7 @@ use crate::{
 
 /// The least time between two messages of a kind. What happens meanwhile is sent together.
 const EVENTS_GAP: Duration = Duration::from_millis(15);
-const OUTPUT_GAP: Duration = Duration::from_millis(100);
+const OUTPUT_GAP: Duration = Duration::from_millis(30);
 const RUNS_GAP: Duration = Duration::from_millis(300);
 
 pub struct Follower {

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use model::{Counts, Engine, RunId, RunState, RunSummary};
+use model::{Counts, Engine, RunId, RunState, RunSummary, Surface};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -31,6 +31,7 @@ impl Service {
     /// Newest first. Never waits for Orca.
     pub async fn runs(&self) -> Result<Vec<RunSummary>> {
         let mut runs = self.stored_runs().await?;
+        runs.retain(|run| run.surface != Some(Surface::Lane) || run.state.is_active());
         let stored: HashSet<_> = runs.iter().map(|run| run.id.clone()).collect();
         runs.extend(
             self.orca_runs.rows.borrow().iter().filter(|row| !stored.contains(&row.id)).map(
@@ -42,6 +43,7 @@ impl Service {
                     state: RunState::Idle,
                     counts: Counts::default(),
                     waiting: 0,
+                    surface: None,
                     created_at: row.created_at,
                 },
             ),

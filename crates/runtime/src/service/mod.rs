@@ -1,6 +1,7 @@
 //! The one way in, for the page, the REST API and the command line.
 
 mod apply;
+mod conversations;
 mod execute;
 mod follow;
 mod lifecycle;
@@ -17,6 +18,7 @@ use model::{Engine, Harness, InboxItem, LogPage, Problem, Refusal, Run, RunId, T
 
 pub use self::{
     apply::{Applied, choose_engine, obstacles},
+    conversations::NewLane,
     execute::Caller,
     follow::Follower,
     lifecycle::open_terminals,
@@ -136,6 +138,9 @@ impl Service {
         let (def, tried) = found.await?.ok_or_else(|| Refusal::NoSuchTask(task.clone()))?;
         let folder = RunFolder::new(&self.world.home, id).logs(&def);
         let log = Log::new(folder.clone(), attempt);
+        if tried.as_ref().is_some_and(|tried| tried.conversation.is_some()) {
+            return crate::transcript::read_as_log(log, from).map_err(Error::file(&folder));
+        }
         let is_stale = |live: bool| log.screen_age().is_none_or(|age| live && age > SCREEN_FRESH);
         if let Some(tried) = tried.filter(|tried| !tried.released && is_stale(tried.is_live())) {
             orca::save_output(self.orca(), &tried, &log).await;

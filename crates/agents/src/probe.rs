@@ -1,0 +1,48 @@
+//! What an installed agent says of itself, found without sending a prompt.
+
+use std::time::Duration;
+
+use model::Fault;
+use serde::Serialize;
+
+use crate::{Agent, Launch, Wanted};
+
+/// Shorter than a task's, as a person is waiting. Agents take up to four seconds.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Login {
+    Yes,
+    No,
+    /// Only a prompt would tell.
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Probe {
+    pub login: Login,
+    pub models: Vec<String>,
+    /// Why it opened no conversation.
+    pub failure: Option<String>,
+}
+
+pub async fn probe(launch: Launch) -> Probe {
+    let checks_login_late = launch.facts().is_none_or(|facts| facts.checks_login_late);
+    let opened = async {
+        let mut agent = Agent::start(Launch { patience: PATIENCE, ..launch }).await?;
+        let session = agent.open(&Wanted::default()).await;
+        agent.hang_up().await;
+        session
+    };
+    match opened.await {
+        Ok(session) => {
+            let login = if checks_login_late { Login::Unknown } else { Login::Yes };
+            Probe { login, models: session.models, failure: None }
+        }
+        Err(failure) => {
+            let login = if failure.fault == Fault::Login { Login::No } else { Login::Unknown };
+            Probe { login, models: Vec::new(), failure: Some(failure.message) }
+        }
+    }
+}

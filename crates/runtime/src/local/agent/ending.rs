@@ -1,0 +1,125 @@
+//! How a conversation's end becomes the attempt's outcome.
+
+use agents::{Facts, Failure, shortened, tools::Reported};
+use model::{Event, Fault, NativeStatus, OutageEvent, Outcome, TaskEvent, Turn};
+
+use super::Driver;
+use crate::{
+    coordinator::Job,
+    harness,
+    local::{end_processes_of, output::last_part},
+    transcript,
+};
+
+const SUMMARY_BYTES: usize = 16 * 1024;
+
+pub(super) enum End {
+    /// With a report, or as a lane with its turn.
+    Finished,
+    Failed(Failure),
+    Halted,
+}
+
+impl Driver<'_> {
+    pub(super) async fn conclude(mut self, end: End, stderr: &str) {
+        let job = self.job;
+        let said = last_part(self.last_words.as_bytes());
+        let outcome = match (end, self.report.take()) {
+            (End::Halted, _) => {
+                if self.turn.native == NativeStatus::Running {
+                    self.set_turn(Turn { native: NativeStatus::Unknown, ..self.turn }).await;
+                }
+                self.transcript.event("Stopped.");
+                Outcome::Stopped { output: said }
+            }
+            // A report stands even if the agent then fails to end its turn.
+            (_, Some(report)) => {
+                let summary = shortened(&report.summary, SUMMARY_BYTES);
+                self.transcript.event(format!("Reported: {summary}"));
+                match report.outcome {
+                    Reported::Succeeded => Outcome::Succeeded { result: summary },
+                    Reported::Failed => {
+                        let first_line = shortened(summary.lines().next().unwrap_or_default(), 200);
+                        let why = format!("the agent reported failure: {first_line}");
+                        Outcome::Failed { why, output: summary }
+                    }
+                }
+            }
+            (End::Finished, None) => {
+                Outcome::Succeeded { result: self.last_words.trim().to_owned() }
+            }
+            (End::Failed(failure), None) => {
+                let why = self.explain(&failure);
+                self.transcript.event(&why);
+                let native =
+                    Some(self.turn.native).filter(|&native| native != NativeStatus::Running);
+                let (native, fault) = (native.unwrap_or_default(), Some(failure.fault));
+                self.set_turn(Turn { native, fault, ..self.turn }).await;
+                // What becomes of a lane is for its caller to decide.
+                if failure.fault.is_outage() && !self.talk.is_lane {
+                    return self.pause_harness(why).await;
+                }
+                let stderr = if failure.fault == Fault::Protocol { stderr } else { "" };
+                Outcome::Failed { why, output: last_part(format!("{said}\n{stderr}").as_bytes()) }
+            }
+        };
+        // Its tools end before anybody hears that the attempt has.
+        drop(self);
+        job.conclude(outcome).await;
+    }
+
+    fn explain(&self, failure: &Failure) -> String {
+        let harness = self.job.attempt.harness().cloned().unwrap_or_default();
+        let login = Facts::of(&harness).map(|facts| format!("; to log in, run `{}`", facts.login));
+        match failure.fault {
+            Fault::Limit => format!("{harness} has reached a usage limit: {failure}"),
+            Fault::Login => {
+                format!("{harness} is not logged in: {failure}{}", login.unwrap_or_default())
+            }
+            _ => failure.to_string(),
+        }
+    }
+
+    async fn pause_harness(&mut self, why: String) {
+        let harness = self.job.attempt.harness().cloned().unwrap_or_default();
+        let mut others = harness::available(&self.job.workspace, self.environment);
+        others.retain(|other| *other != harness);
+        let task = self.job.def.id.clone();
+        self.job
+            .record(move |draft, index| {
+                // A person may have moved the Run's tasks to another harness meanwhile.
+                if draft.agent(index).harness == harness {
+                    let id = draft.fresh_item_id("limit", index);
+                    let met = OutageEvent::Met { id, task, why: why.clone(), others };
+                    draft.emit(Event::Outage(harness, met));
+                }
+                draft.conclude(index, Outcome::Deferred { why });
+            })
+            .await;
+    }
+
+    /// A turn has ended well, so an outage that this attempt was started to test is over.
+    pub(super) async fn harness_works(&mut self) {
+        let harness = self.job.attempt.harness().cloned().unwrap_or_default();
+        self.job
+            .record(move |draft, _| {
+                if draft.outages.iter().any(|one| one.harness == harness && one.until.is_none()) {
+                    draft.emit(Event::Outage(harness, OutageEvent::Over));
+                }
+            })
+            .await;
+    }
+}
+
+/// For an attempt that an earlier server left running. The next one takes up its conversation.
+pub(super) async fn interrupted(job: &Job, is_lane: bool) {
+    end_processes_of(job).await;
+    let why = "interrupted: the server went down while it ran".to_owned();
+    if !is_lane {
+        return job.conclude(Outcome::Deferred { why }).await;
+    }
+    let lost = Turn { native: NativeStatus::Unknown, fault: Some(Fault::Lost), ..job.attempt.turn };
+    job.report(TaskEvent::Turn(lost)).await;
+    let log = transcript::read_as_log(job.log(), None).unwrap_or_default();
+    job.conclude(Outcome::Failed { why, output: last_part(log.text.as_bytes()) }).await;
+}

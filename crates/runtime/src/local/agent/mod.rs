@@ -1,0 +1,200 @@
+//! An attempt that is a conversation with an agent.
+//!
+//! It can take several processes: a hand-over, a fresh start and a change of model or MCP servers
+//! each end one and start the next, since ACP fixes a conversation's servers when it is opened.
+
+mod changes;
+mod desk;
+mod ending;
+mod turns;
+mod words;
+
+use std::{fs, time::Duration};
+
+use agents::{
+    Agent, Failure, Launch, Wanted,
+    tools::{Offer, Report, Tools},
+};
+use model::{Conversation, Fault, Image, Outcome, TaskEvent, Turn, Worker};
+
+use self::{changes::Changes, desk::Desk, ending::End};
+use super::tree::Tree;
+use crate::{
+    Environment, clock,
+    coordinator::{Job, Talk},
+    harness, transcript,
+};
+
+/// Agents retry a failing model in silence for three minutes.
+const DEFAULT_SILENCE: Duration = Duration::from_secs(10 * 60);
+const DEFAULT_HANDOVER_PERCENT: u64 = 80;
+
+/// What lasts for the whole attempt.
+struct Driver<'a> {
+    job: &'a Job,
+    talk: Talk,
+    environment: &'a Environment,
+    tools: Tools,
+    transcript: transcript::Writer,
+    desk: Desk<'a>,
+    changes: Changes,
+    wanted: Wanted,
+    /// Those that the agent lists.
+    models: Vec<String>,
+    silence: Duration,
+    /// The share of the context at which the agent hands over.
+    handover_at: Option<u64>,
+    /// What people have written, and the agent has yet to be sent.
+    follow_ups: Vec<(String, Vec<Image>)>,
+    report: Option<Report>,
+    /// What the agent has said since its last prompt or tool call.
+    last_words: String,
+    turn: Turn,
+}
+
+/// Why a process is started, which decides what it is told first.
+enum Opening {
+    First,
+    /// An earlier attempt was cut short.
+    Resumed,
+    /// A person changed its model or its servers.
+    Reconfigured,
+    Afresh,
+    HandedOver {
+        note: String,
+    },
+}
+
+/// What comes after a process.
+enum Then {
+    Reopen(Opening),
+    End(End),
+}
+
+impl From<Failure> for Then {
+    fn from(failure: Failure) -> Self {
+        Self::End(End::Failed(failure))
+    }
+}
+
+pub(crate) async fn attempt(job: Job, talk: Talk) {
+    let Some(environment) = &job.environment else {
+        return ending::interrupted(&job, talk.is_lane).await;
+    };
+    let offer = if talk.is_lane { Offer::AskOnly } else { Offer::ReportAndAsk };
+    let tools = fs::create_dir_all(job.folder.context())
+        .and_then(|()| Tools::serve(&std::env::current_exe()?, offer));
+    match tools {
+        Ok(tools) => Box::pin(Driver::new(&job, talk, environment, tools).drive()).await,
+        Err(error) => {
+            job.conclude(Outcome::failed(format!("could not set up its tools: {error}"))).await;
+        }
+    }
+}
+
+impl<'a> Driver<'a> {
+    fn new(job: &'a Job, talk: Talk, environment: &'a Environment, tools: Tools) -> Self {
+        let agent = job.attempt.agent.as_ref();
+        let silence = environment.get("ORCA_DAG_SILENCE").map(humantime::parse_duration);
+        let percent = environment.get("ORCA_DAG_HANDOVER").and_then(|text| text.parse().ok());
+        Self {
+            wanted: Wanted {
+                resume: talk.resume.as_ref().map(|conversation| conversation.id.clone()),
+                model: agent.and_then(|agent| agent.model.clone()),
+                effort: agent.and_then(|agent| agent.effort.clone()),
+                servers: vec![tools.server.clone()],
+            },
+            silence: silence.and_then(Result::ok).unwrap_or(DEFAULT_SILENCE),
+            // A lane's caller counts on one unbroken conversation.
+            handover_at: Some(percent.unwrap_or(DEFAULT_HANDOVER_PERCENT))
+                .filter(|&percent| percent > 0 && !talk.is_lane),
+            transcript: transcript::Writer::new(job),
+            desk: Desk::new(job),
+            changes: Changes::new(&job.workspace, environment),
+            follow_ups: Vec::new(),
+            report: None,
+            models: Vec::new(),
+            last_words: String::new(),
+            turn: Turn::default(),
+            job,
+            talk,
+            environment,
+            tools,
+        }
+    }
+
+    async fn drive(mut self) {
+        let goes_on = self.talk.resume.is_some();
+        let mut opening = if goes_on { Opening::Resumed } else { Opening::First };
+        loop {
+            match self.hold_process(&opening).await {
+                (Then::Reopen(next), _) => opening = next,
+                (Then::End(end), stderr) => return self.conclude(end, &stderr).await,
+            }
+        }
+    }
+
+    /// Returns once the process and all that it started are gone, with the end of its errors.
+    async fn hold_process(&mut self, opening: &Opening) -> (Then, String) {
+        let job = self.job;
+        let mut agent = match Agent::start(self.launch()).await {
+            Ok(agent) => agent,
+            Err(failure) => return (failure.into(), String::new()),
+        };
+        let (pid, at) = (agent.pid(), clock::now());
+        job.note(TaskEvent::Placed(Worker::Process { pid, at }));
+        let then = job.halt.run_until_cancelled(self.converse(&mut agent, opening)).await;
+        self.desk.clear().await;
+        agent.hang_up().await;
+        Tree::of_run(job.run.id()).with_task(job.def.name()).with_group(pid, at).end().await;
+        (then.unwrap_or(Then::End(End::Halted)), agent.stderr())
+    }
+
+    fn launch(&self) -> Launch {
+        let job = self.job;
+        let harness = job.attempt.harness().cloned().unwrap_or_default();
+        let mut launch = harness::launch(&harness, &job.workspace, self.environment);
+        launch.variables.extend([
+            (Environment::RUN.into(), job.run.id().as_str().into()),
+            (Environment::TASK.into(), job.def.name().into()),
+            (Environment::CONTEXT.into(), job.folder.context().into()),
+        ]);
+        Launch { permissions: self.talk.permissions, ..launch }
+    }
+
+    async fn converse(&mut self, agent: &mut Agent, opening: &Opening) -> Then {
+        let (session, ()) = tokio::join!(agent.open(&self.wanted), self.changes.mark_start());
+        let session = match session {
+            Ok(session) => session,
+            Err(failure) => return failure.into(),
+        };
+        if self.wanted.resume.is_some() && !session.resumed {
+            if self.talk.is_lane {
+                let why = "the agent could not take up the lane's conversation";
+                return Failure::new(Fault::Forgotten, why).into();
+            }
+            self.transcript.event(words::FORGOTTEN);
+        } else if matches!(opening, Opening::Resumed) {
+            self.transcript.event("The agent has taken up its earlier conversation.");
+        }
+        self.wanted.resume = Some(session.id.clone());
+        self.models.clone_from(&session.models);
+        let servers = self.wanted.servers.iter().skip(1).map(|server| server.name.clone());
+        let conversation = Conversation {
+            id: session.id,
+            model: session.model,
+            models: session.models,
+            servers: servers.collect(),
+        };
+        self.job.report(TaskEvent::Conversing(Box::new(conversation))).await;
+        let first = words::opening(opening, session.resumed, &self.job.prompt, self.talk.is_lane);
+        turns::Turns::new(self, agent, opening).take(first).await
+    }
+
+    /// Stores how a lane's turn stands.
+    async fn set_turn(&mut self, turn: Turn) {
+        if std::mem::replace(&mut self.turn, turn) != turn && self.talk.is_lane {
+            self.job.report(TaskEvent::Turn(turn)).await;
+        }
+    }
+}
