@@ -10,7 +10,7 @@ use leptos::{
     prelude::*,
     server_fn::codec::{GetUrl, Json},
 };
-use model::{Command, Harness, LogPage, Preview, Problem, RunId, TaskId};
+use model::{Command, Harness, LogPage, Preview, Problem, RunId, Steer, TaskId, TranscriptPage};
 
 #[cfg(feature = "ssr")]
 fn service() -> runtime::Service {
@@ -38,6 +38,21 @@ pub async fn read_log(
     from: Option<u64>,
 ) -> Result<LogPage, Failure> {
     service().log(&run, &task, attempt, from).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "transcript", input = GetUrl, client = KeyedClient)]
+pub async fn read_transcript(
+    run: RunId,
+    task: TaskId,
+    attempt: u32,
+    from: Option<u64>,
+) -> Result<TranscriptPage, Failure> {
+    service().transcript(&run, &task, attempt, from).await.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "steer", input = Json, client = KeyedClient)]
+pub async fn steer_agent(run: RunId, task: TaskId, steer: Steer) -> Result<(), Failure> {
+    service().steer(&run, &task, steer, &runtime::Caller::default()).await.map_err(refused)
 }
 
 #[server(prefix = "/api/page", endpoint = "problems", input = GetUrl, client = KeyedClient)]

@@ -1,7 +1,7 @@
 //! What a person agrees to before anything runs.
 
 use leptos::{prelude::*, task::spawn_local};
-use model::{Command, Preview, PreviewCommand, Run};
+use model::{Choice, Command, Permissions, Preview, PreviewCommand, Run};
 
 use super::{
     dialogs::{Attempt, Confirm},
@@ -40,8 +40,19 @@ pub fn Start() -> impl IntoView {
         _ => None,
     };
     let allowed = Signal::derive(move || workspace().is_some());
+    // Stored only with Start, so that Cancel changes nothing.
+    let permissions = RwSignal::new(None::<Permissions>);
+    let planned = board.watch(Run::permissions_in_use);
     let act = Box::new(move || -> Attempt {
-        Box::pin(api::execute(board.id(), Command::Start, untrack(workspace)))
+        let (run, workspace, permissions) =
+            (board.id(), untrack(workspace), permissions.get_untracked());
+        Box::pin(async move {
+            if let Some(permissions) = permissions {
+                api::execute(run.clone(), Command::Choose(Choice::Permissions(permissions)), None)
+                    .await?;
+            }
+            api::execute(run, Command::Start, workspace).await
+        })
     });
     let details = move || match preview.get() {
         None => view! { <p class="hint" role="status">"Checking what will run…"</p> }.into_any(),
@@ -54,6 +65,7 @@ pub fn Start() -> impl IntoView {
         <Confirm title="Run this plan?" action="Start" allowed act>
             {move || workspace_choice(workspaces.get(), chosen)}
             {details}
+            {move || permissions_choice(&planned.read(), permissions)}
         </Confirm>
     }
     .into_any()
@@ -78,6 +90,30 @@ fn workspace_choice(workspaces: Vec<String>, chosen: RwSignal<Option<String>>) -
         }
         .into_any()
     })
+}
+
+fn permissions_choice(
+    planned: &[Permissions],
+    chosen: RwSignal<Option<Permissions>>,
+) -> Option<AnyView> {
+    let legend = match planned {
+        [] => return None,
+        [_] => "Permissions".to_owned(),
+        several => {
+            let names: Vec<_> = several.iter().map(|one| one.as_str()).collect();
+            format!("Permissions differ by task ({}). To set them for all:", names.join(", "))
+        }
+    };
+    let option = |one: Permissions| {
+        view! {
+            <label>
+                <input type="radio" name="permissions" checked=planned == [one] on:change=move |_| chosen.set(Some(one)) />
+                <span>{format!("{one}: {}", one.meaning())}</span>
+            </label>
+        }
+    };
+    let options = Permissions::ALL.map(option).into_iter().collect_view();
+    Some(view! { <fieldset><legend>{legend}</legend>{options}</fieldset> }.into_any())
 }
 
 fn details(run: &Run, preview: Preview) -> AnyView {

@@ -109,7 +109,7 @@ pub fn settings(board: Board, ids: Vec<TaskId>) -> AnyView {
     view! {
         <div class="row settings">
             {harness_picker}
-            {move || common().takes_model().then(|| model_picker(targets, common(), model))}
+            {move || common().takes_model_on(board.run.read_untracked().info.engine).then(|| model_picker(targets, common(), model))}
             {move || takes_effort.get().then(|| effort_picker(targets))}
             {board.run.read_untracked().on_orca().then(|| server_picker(targets))}
         </div>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use model::{Attempt, Millis, Outcome, Status, Timestamp};
 
-use super::{Subject, output::output, section};
+use super::{Subject, output::output, section, steering, transcript::transcript};
 use crate::ui::icon::status_mark;
 
 pub fn history(subject: Subject) -> AnyView {
@@ -29,10 +29,14 @@ pub fn history(subject: Subject) -> AnyView {
             </button>
         }
     };
+    let converses = subject.watch(move |run, at| {
+        run.task(at).attempt(shown.get()).is_some_and(|attempt| run.converses(attempt))
+    });
     let body = move || {
         view! {
             <For each=move || 1..=count.get() key=|&number| number children=row />
-            {move || output(subject, shown.get())}
+            {move || if converses.get() { transcript(subject, shown.get()) } else { output(subject, shown.get()) }}
+            {steering::controls(subject)}
         }
     };
     (move || any.get().then(|| section("Attempts and output", body().into_any()))).into_any()
@@ -59,7 +63,7 @@ fn describe(attempt: &Attempt, now: Timestamp) -> String {
         Some(Outcome::Succeeded { .. }) => format!("done in {took}"),
         Some(Outcome::Failed { why, .. }) => format!("failed after {took}: {why}"),
         Some(Outcome::Stopped { .. }) => format!("stopped after {took}"),
-        Some(Outcome::Deferred { why }) => format!("could not start: {why}"),
+        Some(Outcome::Deferred { why }) => format!("put off: {why}"),
     });
     if let Some(heartbeat) = attempt.heartbeat.as_ref().filter(|_| attempt.is_live()) {
         facts.push(format!("heartbeat {} ago", whole_seconds(now.since(heartbeat.at))));

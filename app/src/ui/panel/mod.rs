@@ -3,7 +3,9 @@
 mod agent;
 mod attempts;
 mod output;
+mod steering;
 mod task;
+mod transcript;
 
 use leptos::prelude::*;
 use model::{Run, TaskId, TaskIndex};

@@ -1,0 +1,216 @@
+//! An agent's conversation, followed as it grows.
+
+use gloo_timers::callback::Timeout;
+use leptos::{html::Div, prelude::*, task::spawn_local};
+use model::{ChangedFile, Item, ToolCall, TranscriptPage, Usage};
+
+use super::Subject;
+use crate::{api, ui::text::sentence};
+
+/// Older rows are let go, and a reader that is further behind than this jumps to the end.
+const KEPT_ROWS: usize = 300;
+const KEPT_BYTES: u64 = 256 * 1024;
+/// A long message is several rows, so that each new piece lays out only the last.
+const ROW_BYTES: usize = 4096;
+const PAUSE_BETWEEN_READS_MS: u32 = 15;
+/// Within this many pixels of the end, the view stays at the end.
+const FOLLOW_SLACK: i32 = 24;
+
+#[derive(Clone, Debug, PartialEq)]
+struct Row {
+    /// The numbers of its first and its latest entry.
+    key: (u64, u64),
+    item: Item,
+}
+
+/// The end of a transcript, with the pieces of each message and tool call joined.
+#[derive(Debug, Default)]
+struct Tail {
+    rows: Vec<Row>,
+    usage: Option<Usage>,
+    /// Where to read on from. `None` asks for the end.
+    next: Option<u64>,
+    /// Something came before `rows`.
+    cut: bool,
+}
+
+impl Tail {
+    /// Takes in a page, and says whether more is waiting.
+    fn absorb(&mut self, page: TranscriptPage) -> bool {
+        if self.next != Some(page.start) {
+            self.rows.clear();
+            self.cut = page.start > 0;
+        }
+        page.entries.into_iter().for_each(|entry| self.add(entry.seq, entry.item));
+        self.cut |= self.rows.drain(..self.rows.len().saturating_sub(KEPT_ROWS)).count() > 0;
+        let behind = page.end.saturating_sub(page.next);
+        self.next = (behind <= KEPT_BYTES).then_some(page.next);
+        behind > 0 && page.next > page.start
+    }
+
+    fn add(&mut self, seq: u64, item: Item) {
+        let same_call = |row: &Row| matches!((&row.item, &item), (Item::Tool(old), Item::Tool(new)) if old.id == new.id && old.status == model::ToolStatus::Running);
+        let row = match self.rows.iter().rposition(same_call) {
+            Some(place) => self.rows.get_mut(place),
+            None => self.rows.last_mut(),
+        };
+        match (row, item) {
+            (_, Item::Usage(usage)) => {
+                let cost = usage.cost.or(self.usage.take().and_then(|old| old.cost));
+                self.usage = Some(Usage { cost, ..usage });
+            }
+            (Some(Row { key, item: Item::Tool(old) }), Item::Tool(new))
+                if old.id == new.id && old.status == model::ToolStatus::Running =>
+            {
+                (key.1, *old) = (seq, new);
+            }
+            (Some(Row { key, item: Item::Message { text } }), Item::Message { text: more })
+            | (Some(Row { key, item: Item::Thought { text } }), Item::Thought { text: more })
+                if text.len() < ROW_BYTES
+                    || !text.ends_with('\n') && text.len() < 4 * ROW_BYTES =>
+            {
+                key.1 = seq;
+                text.push_str(&more);
+            }
+            (_, item) => self.rows.push(Row { key: (seq, seq), item }),
+        }
+    }
+}
+
+pub fn transcript(subject: Subject, attempt: u32) -> AnyView {
+    let board = subject.board;
+    let tail = RwSignal::new(Tail::default());
+    let trouble = RwSignal::new(None::<String>);
+    let (wanted, busy) = (RwSignal::new(true), RwSignal::new(false));
+    let (element, at_end) = (NodeRef::<Div>::new(), StoredValue::new(true));
+
+    Effect::new(move || {
+        if !wanted.get() || busy.get() {
+            return;
+        }
+        wanted.set(false);
+        busy.set(true);
+        let from = tail.read_untracked().next;
+        let reading = api::read_transcript(board.id(), subject.id.get_value(), attempt, from);
+        spawn_local(async move {
+            let page = reading.await;
+            if tail.is_disposed() {
+                return;
+            }
+            trouble.set(page.as_ref().err().map(ToString::to_string));
+            if page.is_ok_and(|page| tail.write().absorb(page)) {
+                wanted.set(true);
+            }
+            Timeout::new(PAUSE_BETWEEN_READS_MS, move || _ = busy.try_set(false)).forget();
+        });
+    });
+    Effect::new(move || {
+        if board.session.connected.get() {
+            wanted.set(true);
+        }
+    });
+    Effect::new(move || {
+        if board.fresh_output.read().contains(&subject.id.read_value()) {
+            wanted.set(true);
+        }
+    });
+    Effect::new(move || {
+        tail.track();
+        request_animation_frame(move || {
+            if let Some(list) = element.try_get_untracked().flatten().filter(|_| at_end.get_value())
+            {
+                list.set_scroll_top(list.scroll_height());
+            }
+        });
+    });
+    let scrolled = move |event| {
+        let list: web_sys::Element = event_target(&event);
+        at_end.set_value(
+            list.scroll_top() + list.client_height() + FOLLOW_SLACK >= list.scroll_height(),
+        );
+    };
+    let remark = Memo::new(move |_| {
+        let whole = || {
+            format!(
+                "this is the end; `orca-dag logs {} {}` has more.",
+                board.id(),
+                *subject.id.read_value()
+            )
+        };
+        trouble.get().or_else(|| tail.read().cut.then(whole))
+    });
+    let usage = Memo::new(move |_| tail.read().usage.as_ref().map(describe));
+    view! {
+        <div class="transcript" role="region" aria-label="Transcript" tabindex="0" node_ref=element on:scroll=scrolled>
+            <For each=move || tail.read().rows.clone() key=|row| row.key children=|row| show(row.item) />
+        </div>
+        {move || usage.get().map(|usage| view! { <p class="hint">{usage}</p> })}
+        {move || remark.get().map(|remark| view! { <p class="hint">{sentence(&remark)}</p> })}
+    }
+    .into_any()
+}
+
+fn describe(usage: &Usage) -> String {
+    let cost = usage.cost.as_ref().map(|cost| format!(" · {:.2} {}", cost.amount, cost.currency));
+    format!("Context {}% full{}", usage.percent(), cost.unwrap_or_default())
+}
+
+fn show(item: Item) -> AnyView {
+    let said = |class: &'static str, text: String| view! { <p class=class>{text}</p> }.into_any();
+    match item {
+        Item::Message { text } => said("message", text),
+        Item::Thought { text } => said("thought", text),
+        Item::Event { text } => said("event", text),
+        Item::Prompt { text, images } => {
+            let first_line: String =
+                text.lines().next().unwrap_or_default().chars().take(120).collect();
+            let more = if first_line.len() < text.trim_end().len() { " …" } else { "" };
+            let images =
+                (images > 0).then(|| format!(" (+{})", crate::ui::text::counted(images, "image")));
+            folded("prompt", first_line + more + &images.unwrap_or_default(), text)
+        }
+        Item::Tool(ToolCall { title, status, paths, output, .. }) => {
+            let details = [paths.join("\n"), output].join("\n").trim().to_owned();
+            folded(status.as_str(), format!("{title} · {}", status.as_str()), details)
+        }
+        Item::Files { files } => {
+            let file = |ChangedFile { path, diff }| folded("file", format!("Changed {path}"), diff);
+            files.into_iter().map(file).collect_view().into_any()
+        }
+        Item::Usage(_) => ().into_any(),
+    }
+}
+
+fn folded(kind: &'static str, summary: String, details: String) -> AnyView {
+    let details = (!details.is_empty()).then(|| view! { <pre>{details}</pre> });
+    view! { <details data-kind=kind><summary>{summary}</summary>{details}</details> }.into_any()
+}
+
+#[cfg(test)]
+mod tests {
+    use model::{ToolKind, ToolStatus};
+
+    use super::*;
+
+    #[test]
+    fn pieces_of_a_message_and_of_a_call_are_joined() {
+        let message = |text: &str| Item::Message { text: text.to_owned() };
+        let call = |status| {
+            let (id, title) = ("1".to_owned(), "ls".to_owned());
+            Item::Tool(ToolCall {
+                id,
+                title,
+                kind: ToolKind::Execute,
+                status,
+                paths: Vec::new(),
+                output: String::new(),
+            })
+        };
+        let mut tail = Tail::default();
+        let items =
+            [call(ToolStatus::Running), message("a"), message("b"), call(ToolStatus::Failed)];
+        (1..).zip(items).for_each(|(seq, item)| tail.add(seq, item));
+        let rows: Vec<_> = tail.rows.into_iter().map(|row| row.item).collect();
+        assert_eq!(rows, [call(ToolStatus::Failed), message("ab")]);
+    }
+}

@@ -1,0 +1,58 @@
+import { dirname, join } from "node:path";
+import { expect, test } from "../support/fixtures.ts";
+import { orcaDag } from "../support/programs.ts";
+import type { Plan } from "../support/server.ts";
+
+/** One task for the scripted agent. */
+function scripted(...steps: string[]): Plan {
+  const harness = `acp:'${join(dirname(orcaDag), "fake-acp")}'`;
+  const spec = ["Add the export.", ...steps.map((step) => `@ ${step}`)].join("\n");
+  return { tasks: [{ id: "export", harness, spec }] };
+}
+
+test("a conversation is watched, answered and steered", async ({ server, view, page }, info) => {
+  const work = ["think Where is it?", "say <b>Looking</b>", "shell echo tested", "usage 42", "wait"];
+  const steered = ["echo", "wait", "model", "wait", "say connected", "wait", "report succeeded exported"];
+  await view.open(server, await server.run(scripted(...work, ...steered)));
+  await page.getByRole("button", { name: "Allow once" }).first().click();
+  await view.node("export").click();
+  const transcript = view.panel.getByRole("region", { name: "Transcript" });
+  await expect(transcript.locator(".message")).toHaveText("<b>Looking</b>");
+  await expect(transcript).toContainText("echo tested · completed");
+  await expect(view.panel).toContainText("Context 42% full · 0.25 USD");
+
+  // Larger than the web framework's default limit on a request.
+  await view.panel
+    .getByLabel("Images")
+    .setInputFiles({ name: "a.png", mimeType: "image/png", buffer: Buffer.alloc(3 << 20) });
+  await view.panel.getByLabel("Message").fill("Use commas");
+  await view.button("Send").click();
+  await expect(transcript).toContainText("Use commas (+1 image)");
+  await expect(transcript.locator(".message").last()).toHaveText("Use commas");
+  await view.panel.getByLabel("Model now").selectOption("large");
+  await expect(transcript.locator(".message").last()).toHaveText("large");
+
+  await view.panel.getByText("MCP servers").click();
+  await view.panel.getByLabel("Name").fill("docs");
+  await view.panel.getByLabel("Command").fill("docs-server");
+  await view.button("Connect").click();
+  await expect(view.button("Disconnect docs")).toBeVisible();
+  await expect(transcript.locator(".message").last()).toHaveText("connected");
+  await page.screenshot({ path: info.outputPath("conversation.png") });
+  await view.expectAccessible();
+
+  await view.button("Interrupt").click();
+  await page.getByRole("button", { name: "Go on" }).first().click();
+  await expect(view.state).toHaveText("completed");
+  await expect(view.button("Interrupt")).toBeHidden();
+});
+
+test("the confirmation shows and sets the permissions", async ({ server, view, page }, info) => {
+  await view.open(server, await server.apply(scripted("shell true", "report succeeded done")));
+  await view.button("Run").click();
+  await expect(view.dialog.getByRole("radio", { name: /^default/ })).toBeChecked();
+  await view.dialog.getByRole("radio", { name: /^allow/ }).check();
+  await page.screenshot({ path: info.outputPath("permissions.png") });
+  await view.button("Start").click();
+  await expect(view.state).toHaveText("completed");
+});
