@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use runtime::Caller;
 
-use super::{Context, open::tunnel_advice, plans::PlanFile, run};
+use super::{Context, follow::Inputs, open::tunnel_advice, plans::PlanFile, run};
 use crate::browser;
 
 const PLAN: &str = include_str!("../../../examples/demo.yaml");
@@ -22,6 +22,7 @@ pub fn demo(context: &Context, detach: bool) -> Result<ExitCode> {
 
     let caller =
         Caller { workspace: Some(folder.to_string_lossy().into_owned()), ..client.caller() };
+    let inputs = (!detach).then(Inputs::catch_interrupts).transpose()?;
     let id = PlanFile::new("demo".to_owned(), PLAN.to_owned(), PLAN.as_bytes())?
         .send(&client, true, caller)?
         .run_id;
@@ -35,5 +36,5 @@ pub fn demo(context: &Context, detach: bool) -> Result<ExitCode> {
         false => format!("{}\n`orca-dag open` signs a browser in.", client.link(&id)),
     };
     browser::open(&signs_in, &context.workspace);
-    run::attend(context, &client, &id, &(link + &tunnel_advice(&client)), detach)
+    run::attend(context, &client, &id, &(link + &tunnel_advice(&client)), inputs)
 }

@@ -4,7 +4,7 @@ use std::{
     collections::{HashMap, HashSet},
     io::{self, IsTerminal},
     process::ExitCode,
-    sync::mpsc::{self, Sender},
+    sync::mpsc::{self, Receiver, Sender},
     thread,
 };
 
@@ -16,7 +16,7 @@ use model::{
 };
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{block_on, output::Output, prompt, status};
+use super::{output::Output, prompt, status};
 use crate::{client::Client, http::wire::Dag};
 
 enum Input {
@@ -41,9 +41,30 @@ struct Follower<'a> {
     stopping: bool,
 }
 
-pub fn follow(out: Output, client: &Client, id: &RunId) -> Result<ExitCode> {
-    let (sender, inputs) = mpsc::channel();
-    listen_for_interrupts(sender.clone());
+/// All that a follower hears. Made before the Run starts, so that no Ctrl-C can leave it running.
+pub struct Inputs(Sender<Input>, Receiver<Input>);
+
+impl Inputs {
+    pub fn catch_interrupts() -> Result<Self> {
+        let (sender, receiver) = mpsc::channel();
+        let tokio = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let mut interrupts = tokio.block_on(async { signal(SignalKind::interrupt()) })?;
+        forward(
+            std::iter::from_fn(move || {
+                tokio.block_on(interrupts.recv()).map(|()| Input::Interrupt)
+            }),
+            sender.clone(),
+        );
+        Ok(Self(sender, receiver))
+    }
+}
+
+pub fn follow(
+    out: Output,
+    client: &Client,
+    id: &RunId,
+    Inputs(sender, inputs): Inputs,
+) -> Result<ExitCode> {
     let run = client.run(id)?;
     let updates = client.follow(&run)?.map(Input::Update).chain([Input::ServerGone]);
     forward(updates, sender.clone());
@@ -92,15 +113,6 @@ pub fn follow(out: Output, client: &Client, id: &RunId) -> Result<ExitCode> {
 
 fn forward(mut inputs: impl Iterator<Item = Input> + Send + 'static, sender: Sender<Input>) {
     thread::spawn(move || inputs.try_for_each(|input| sender.send(input)).ok());
-}
-
-fn listen_for_interrupts(sender: Sender<Input>) {
-    thread::spawn(move || {
-        block_on(async {
-            let Ok(mut interrupts) = signal(SignalKind::interrupt()) else { return };
-            while interrupts.recv().await.is_some() && sender.send(Input::Interrupt).is_ok() {}
-        });
-    });
 }
 
 impl Follower<'_> {

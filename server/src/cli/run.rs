@@ -8,7 +8,13 @@ use model::{Choice, Command, Permissions, Preview, RunId};
 use runtime::Caller;
 use serde_json::json;
 
-use super::{Context, bad_usage, follow, output::indented, plans::PlanFile, prompt};
+use super::{
+    Context, bad_usage,
+    follow::{self, Inputs},
+    output::indented,
+    plans::PlanFile,
+    prompt,
+};
 use crate::client::{Client, run_path};
 
 #[derive(Args)]
@@ -49,33 +55,36 @@ pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
         .chain(options.permissions.map(Choice::Permissions))
         .collect();
     let caller = Caller { choices, ..client.caller() };
+    let named = RunId::from(options.what.as_str());
+    if file.is_none() {
+        confirm_start(context, &client, &named, options.yes)?;
+    }
+    let inputs = (!options.detach).then(Inputs::catch_interrupts).transpose()?;
     let id = match file {
         Some(file) => file.send(&client, true, caller)?.run_id,
         None => {
-            let id = RunId::from(options.what.as_str());
-            confirm_start(context, &client, &id, options.yes)?;
-            client.execute(&id, Command::Start, caller)?;
-            id
+            client.execute(&named, Command::Start, caller)?;
+            named
         }
     };
-    attend(context, &client, &id, &client.link(&id), options.detach)
+    attend(context, &client, &id, &client.link(&id), inputs)
 }
 
-/// Prints the link of a Run that has started, and follows it to its end unless `detach`.
+/// Prints the link of a Run that has started, and follows it to its end if given `inputs`.
 pub fn attend(
     context: &Context,
     client: &Client,
     id: &RunId,
     link: &str,
-    detach: bool,
+    inputs: Option<Inputs>,
 ) -> Result<ExitCode> {
     let announcement = || format!("runId: {id}\n{link}");
-    if detach {
+    let Some(inputs) = inputs else {
         context.out.result(&json!({ "runId": id, "url": client.link(id) }), announcement);
         return Ok(ExitCode::SUCCESS);
-    }
+    };
     context.out.say(announcement());
-    follow::follow(context.out, client, id)
+    follow::follow(context.out, client, id, inputs)
 }
 
 fn confirm_start(context: &Context, client: &Client, id: &RunId, yes: bool) -> Result<()> {

@@ -60,7 +60,16 @@ pub(super) fn mirror(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Mirrored {
     rows.iter().for_each(|(task, row, gates)| mirror_task(draft, *task, row, gates));
 
     // Only now, as what a task should be depends on the news of its needs.
+    let completed = snapshot.tasks.iter().filter(|row| row.status == Status::Completed);
+    let unheard: HashSet<_> = completed
+        .filter_map(|row| draft.find(row.id.as_str()))
+        .filter(|&task| draft.task(task).live_attempt().is_some())
+        .collect();
     for (task, row, gates) in rows {
+        // A quick worker reports before its start returns, and Orca is then rightly ahead of us.
+        if draft.needs(task).iter().any(|need| unheard.contains(need)) {
+            continue;
+        }
         // Until its worker is gone, a task's status in Orca may still change by itself.
         let ours = draft.task(task);
         let accepted = matches!(ours.verdict, Some(Verdict::Accepted { .. }));
