@@ -48,10 +48,7 @@ impl Client {
     }
 
     pub fn new(home: &Home, address: Address, workspace: &Path) -> Result<Self> {
-        // A proxy from the environment must never see the token.
-        let agent =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        Ok(Self { agent, address, token: home.token()?, workspace: workspace.to_owned() })
+        Ok(Self { agent: agent(), address, token: home.token()?, workspace: workspace.to_owned() })
     }
 
     pub fn link(&self, run: &RunId) -> String {
@@ -117,6 +114,11 @@ impl Client {
     fn bearer(&self) -> String {
         format!("Bearer {}", self.token)
     }
+}
+
+/// A proxy from the environment must never see the token.
+pub fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
 }
 
 const UNREACHABLE: &str = "the server does not answer";

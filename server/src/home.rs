@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File, TryLockError},
     io::Write,
-    net::TcpStream,
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     thread,
@@ -89,12 +88,14 @@ impl Home {
         serde_json::from_slice(&fs::read(self.0.join("server.json")).ok()?).ok()
     }
 
-    /// A dead server's port may be anybody's by now, and must not be sent the token.
+    /// A dead server's port may be anybody's by now, and must not be sent the token. One that is
+    /// dying still holds its lock and its port for a moment, so only an answer shows that it lives.
     pub fn running_server(&self) -> Option<Address> {
         let address = self.is_locked().then(|| self.last_address())??;
         let pid = rustix::process::Pid::from_raw(i32::try_from(address.pid).ok()?)?;
-        let lives = rustix::process::test_kill_process(pid).is_ok();
-        (lives && TcpStream::connect(("127.0.0.1", address.port)).is_ok()).then_some(address)
+        rustix::process::test_kill_process(pid).ok()?;
+        let health = crate::client::agent().get(address.url() + "/api/health").call();
+        health.is_ok().then_some(address)
     }
 
     pub fn announce(&self, address: &Address) -> Result<()> {

@@ -12,6 +12,11 @@ fn a_command_that_was_cut_off_is_ended_and_fails_as_interrupted() {
     let space = Space::new();
     let run = space.start(&format!("tasks:\n  - {{ id: done, run: echo >> done }}\n  - id: cut\n    needs: done\n    run: {STUBBORN}"));
     space.written("began");
+    // What is still in the pipe goes with the server.
+    eventually(|| {
+        let logged = space.cli(&["logs", &run, "cut"]).out;
+        if logged.contains("before the end") { Ok(()) } else { Err(logged) }
+    });
     space.crash();
     space.cli(&["run", &run]).exits(1).says("cut: interrupted").says("before the end");
     assert_all_gone(&space);
