@@ -10,15 +10,16 @@ use crate::state::Board;
 pub fn Question(item: InboxItem) -> impl IntoView {
     let board: Board = expect_context();
     let (kind, id) = (item.kind, StoredValue::new(item.id));
+    let sends_text = kind.takes_text() && kind != ItemKind::Review;
     let typed = RwSignal::new(String::new());
     let answer = move |text: String| {
-        let note = (kind == ItemKind::Gate).then(|| typed.get_untracked());
+        let note = matches!(kind, ItemKind::Gate | ItemKind::Review).then(|| typed.get_untracked());
         board.act(Command::Answer(id.get_value(), Answer { text, note, by: Channel::Page }));
     };
     // Enter in a gate's note must not answer it.
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        if kind.takes_text() && !typed.read_untracked().trim().is_empty() {
+        if sends_text && !typed.read_untracked().trim().is_empty() {
             answer(typed.get_untracked());
         }
     };
@@ -31,12 +32,14 @@ pub fn Question(item: InboxItem) -> impl IntoView {
         let class = match (kind, refuses) {
             (_, true) => "button halt",
             (ItemKind::Gate, _) => "button go",
+            (ItemKind::Review, _) if label == "Approve" => "button go",
             _ => "button",
         };
         view! { <button type="button" class=class on:click=move |_| answer(label.clone())>{shown}</button> }
     };
     let field = match kind {
         ItemKind::Gate => Some("Note (optional)"),
+        ItemKind::Review => Some("Comment"),
         _ => kind.takes_text().then_some("Your answer"),
     };
     let field = field.map(|label| {
@@ -44,9 +47,8 @@ pub fn Question(item: InboxItem) -> impl IntoView {
             <input aria-label=label placeholder=label on:input=move |event| typed.set(event_target_value(&event)) />
         }
     });
-    let send = kind
-        .takes_text()
-        .then(|| view! { <button type="submit" class="button go">"Send"</button> });
+    let send =
+        sends_text.then(|| view! { <button type="submit" class="button go">"Send"</button> });
     let title = format!("{}: {}", heading(kind), item.task_label);
 
     view! {
@@ -68,6 +70,9 @@ pub fn Question(item: InboxItem) -> impl IntoView {
 fn heading(kind: ItemKind) -> &'static str {
     match kind {
         ItemKind::Gate => "Gate",
+        ItemKind::Review => "Review",
+        ItemKind::Conflict => "Conflict",
+        ItemKind::Outdated => "Out of date",
         ItemKind::Limit => "A harness is paused",
         ItemKind::Request(RequestKind::Permission) => "The agent asks for permission",
         ItemKind::Request(RequestKind::Question) => "The worker asks",

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Conversation, DispatchId, Harness, ItemId, Millis, ResolvedAgent, TerminalId,
+    Answer, Channel, Conversation, DispatchId, Harness, ItemId, Millis, ResolvedAgent, TerminalId,
     Timestamp, Turn, is_default,
 };
 
@@ -12,6 +12,17 @@ pub struct Attempt {
     /// Counted from 1.
     pub number: u32,
     pub started_at: Timestamp,
+    #[serde(skip_serializing_if = "is_default")]
+    pub role: Role,
+    /// When its checkout was ready. Only a task that needs one records it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prepared_at: Option<Timestamp>,
+    /// The end of the engine's part, where checks follow it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worked: Option<Box<Ending>>,
+    /// A person accepted the work without its checks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waived: Option<Channel>,
     /// Who did the work, for an agent task that we started.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<ResolvedAgent>,
@@ -36,6 +47,17 @@ pub struct Attempt {
     /// Its Orca terminal is closed, or has passed to a later attempt.
     #[serde(skip_serializing_if = "is_default")]
     pub released: bool,
+}
+
+/// What an attempt is for. Only `Work` ever goes to Orca.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    #[default]
+    Work,
+    Review,
+    /// Resolving a conflict between the task's needs.
+    Resolve,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +116,10 @@ pub enum Outcome {
         why: String,
         output: String,
     },
+    /// A reviewer asks for changes.
+    Objected {
+        comments: String,
+    },
     /// Ended from outside before it had a result.
     Stopped {
         output: String,
@@ -118,6 +144,7 @@ impl Outcome {
         match self {
             Self::Succeeded { result: text }
             | Self::Failed { output: text, .. }
+            | Self::Objected { comments: text }
             | Self::Stopped { output: text } => text,
             Self::Deferred { .. } => "",
         }
@@ -183,6 +210,15 @@ impl Attempt {
             .is_some_and(|ending| matches!(ending.outcome, Outcome::Succeeded { .. }))
     }
 
+    pub fn objected(&self) -> bool {
+        self.ending.as_ref().is_some_and(|end| matches!(end.outcome, Outcome::Objected { .. }))
+    }
+
+    /// What its worker said at the end, whatever the checks made of that.
+    pub fn report(&self) -> Option<&str> {
+        Some(self.worked.as_deref().or(self.ending.as_ref())?.outcome.text())
+    }
+
     pub fn harness(&self) -> Option<&Harness> {
         self.agent.as_ref().map(|agent| &agent.harness)
     }
@@ -203,9 +239,9 @@ impl Attempt {
     }
 
     pub fn open_requests(&self) -> impl Iterator<Item = &Request> {
-        self.requests
-            .iter()
-            .filter(|request| self.is_live() && self.halt.is_none() && request.is_open())
+        self.requests.iter().filter(|request| {
+            self.is_live() && self.halt.is_none() && self.worked.is_none() && request.is_open()
+        })
     }
 
     pub fn awaits_release(&self) -> bool {

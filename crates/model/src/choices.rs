@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Harness, Permissions, Run, TaskId, TaskIndex, is_default};
+use crate::{Harness, Isolation, Permissions, Run, TaskId, TaskIndex, is_default};
 
 const DEFAULT_MAX_PARALLEL: u32 = 4;
 
@@ -48,6 +48,7 @@ pub struct Choices {
     /// The page's name for a layout.
     pub layout: Option<String>,
     pub permissions: Option<Permissions>,
+    pub isolation: Option<Isolation>,
     pub by_task: BTreeMap<TaskId, Agent>,
 }
 
@@ -60,6 +61,9 @@ pub enum Choice {
     Layout(String),
     /// For every task, whatever the plan says.
     Permissions(Permissions),
+    Isolation(Isolation),
+    /// Pushes may carry the files that were uncommitted at the start.
+    MayPush,
     /// Also forgets the model and effort that were chosen for the harness before.
     Harness(Vec<TaskId>, Option<Harness>),
     Model(Vec<TaskId>, Option<String>),
@@ -81,6 +85,8 @@ impl Choice {
             | Self::MaxParallel(_)
             | Self::Layout(_)
             | Self::Permissions(_)
+            | Self::Isolation(_)
+            | Self::MayPush
             | Self::ClearPositions => Vec::new(),
         }
     }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Assembly, Choice, Decision, Event, Gate, Halt, ItemId, Millis, Mode, Phase, Request,
-    RequestKind, Run, Seat, TaskEvent, TaskId, TaskIndex, Verdict, limits,
+    Answer, Assembly, Channel, Choice, CodeEvent, Decision, Event, Gate, Halt, Isolation, ItemId,
+    Millis, Mode, Phase, PullRequest, Referral, Request, RequestKind, Run, Seat, TaskEvent, TaskId,
+    TaskIndex, Verdict, limits,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +17,15 @@ pub enum Command {
     /// Pauses, and ends the agents' processes. Their conversations go on at the next start.
     Park,
     Stop,
+    /// Gives a failed or stuck task another go, or reruns a completed one.
     Retry(TaskId),
+    /// Reruns all that is out of date.
+    Rerun,
+    /// Accepts a failed task's work, or keeps an out-of-date one's. Without a task: a result that
+    /// failed the Run's `verify`, or else all that is out of date.
+    Accept(Option<TaskId>, Channel),
+    /// Sets the address of the Run's pull request, or forgets it.
+    Link(Option<String>),
     Skip(TaskId),
     /// Ends one running task as failed.
     StopTask(TaskId),
@@ -65,6 +74,12 @@ fn wrong_state(message: impl Into<String>) -> Handled {
     Err(Refusal::WrongState(message.into()))
 }
 
+fn link(url: Option<&str>) -> Handled {
+    let no_address = || Refusal::BadChoice("a link must start with https://".to_owned());
+    let request = url.map(|url| PullRequest::at(url).ok_or_else(no_address)).transpose()?;
+    Ok(vec![Event::Code(CodeEvent::PullRequest(request))])
+}
+
 impl Run {
     /// The events that carry out `command`. On Orca, one that Orca must hear of takes the Run from
     /// whichever terminal has it, so interfaces confirm first ([`Run::would_take_seat`]).
@@ -73,6 +88,15 @@ impl Run {
             Command::Start => self.start_run()?,
             Command::Retry(task) => self.retry(self.named(task)?)?,
             Command::Skip(task) => self.skip(self.named(task)?)?,
+            Command::Rerun => self.revive(self.rerun_outdated()?),
+            Command::Accept(None, by) if self.failure_of_result().is_some() => {
+                return self.accept_run(*by);
+            }
+            Command::Accept(None, by) => self.revive(self.accept_run(*by)?),
+            Command::Accept(Some(task), by) => {
+                self.revive(self.accept_task(self.named(task)?, *by)?)
+            }
+            Command::Link(url) => return link(url.as_deref()),
             Command::Answer(item, answer) => self.answer(item, answer)?,
             Command::Pause => return self.pause(),
             Command::Park => return self.park(),
@@ -99,6 +123,9 @@ impl Run {
             _ if self.tasks.is_empty() => wrong_state("this Run has no tasks yet"),
 
             Mode::Running => Ok(Vec::new()),
+            _ if self.failure_of_result().is_some() => {
+                Ok(vec![Event::Code(CodeEvent::Concluded(None)), Event::Started])
+            }
             Mode::Ended if self.is_exhausted() => Ok(Vec::new()),
             _ => Ok(vec![Event::Started]),
         }
@@ -132,7 +159,8 @@ impl Run {
 
     fn retry(&self, task: TaskIndex) -> Handled {
         match self.phase(task) {
-            Phase::Failed => Ok(self.revive(task, TaskEvent::Reopened)),
+            Phase::Failed => Ok(self.revive(vec![self.event(task, TaskEvent::Reopened)])),
+            Phase::Completed => Ok(self.revive(self.rerun(task)?)),
             Phase::Working
                 if self
                     .task(task)
@@ -142,7 +170,7 @@ impl Run {
                 self.halt(task, Halt::Retry)
             }
             _ => wrong_state(format!(
-                "`{}` is {}; only a failed or stuck task can be retried",
+                "`{}` is {}; only a failed, stuck or completed task can be retried",
                 self.name(task),
                 self.status(task)
             )),
@@ -159,15 +187,14 @@ impl Run {
                     "`{name}` has a gate that is not answered, and skipping would get around it"
                 ))
             }
-            _ => Ok(self.revive(index, TaskEvent::Settled(Verdict::Skipped))),
+            _ => Ok(self.revive(vec![self.event(index, TaskEvent::Settled(Verdict::Skipped))])),
         }
     }
 
     /// A Run that ended for want of this goes on; one that a person stopped stays stopped.
-    fn revive(&self, task: TaskIndex, event: TaskEvent) -> Vec<Event> {
-        std::iter::once(self.event(task, event))
-            .chain((self.mode == Mode::Ended).then_some(Event::Started))
-            .collect()
+    fn revive(&self, mut events: Vec<Event>) -> Vec<Event> {
+        events.extend((self.mode == Mode::Ended).then_some(Event::Started));
+        events
     }
 
     fn halt(&self, task: TaskIndex, halt: Halt) -> Handled {
@@ -182,10 +209,12 @@ impl Run {
         }
     }
 
-    /// Whether `item` is a gate, request or outage of this Run, answered or not.
+    /// Whether `item` was put to a person by this Run, answered or not.
     pub fn has_item(&self, item: &ItemId) -> bool {
         self.gate(item).is_some()
             || self.request(item).is_some()
+            || self.referral(item).is_some()
+            || *item == self.stale_item_id()
             || self.outages.iter().any(|outage| outage.id == *item)
     }
 
@@ -194,6 +223,12 @@ impl Run {
             .iter()
             .enumerate()
             .find_map(|(index, task)| Some((index, task.gates.iter().find(|gate| gate.id == *id)?)))
+    }
+
+    fn referral(&self, id: &ItemId) -> Option<(TaskIndex, &Referral)> {
+        self.tasks.iter().enumerate().find_map(|(index, task)| {
+            Some((index, task.referrals.iter().find(|referral| referral.id == *id)?))
+        })
     }
 
     fn request(&self, id: &ItemId) -> Option<(TaskIndex, &Request)> {
@@ -207,6 +242,11 @@ impl Run {
             note: answer.note.clone().filter(|note| !note.trim().is_empty()),
             ..answer.clone()
         };
+        if let Some((task, referral)) = self.referral(item) {
+            return self.answer_referral(task, referral, answer);
+        } else if *item == self.stale_item_id() {
+            return self.answer_stale(&answer).map(|events| self.revive(events));
+        }
         match (self.gate(item), self.request(item)) {
             (Some((task, gate)), _) => self.answer_gate(task, gate, answer),
             (_, Some((task, request))) => self.answer_request(task, request, answer),
@@ -296,6 +336,15 @@ impl Run {
             Choice::Permissions(_) if self.on_orca() => {
                 bad("Orca starts its workers without approvals, so permissions cannot be set"
                     .into())
+            }
+            Choice::Isolation(Isolation::Shared) if self.code.base.is_some() => {
+                bad("this Run has started in worktrees, and its work is on their branches".into())
+            }
+            Choice::Isolation(wanted)
+                if *wanted != self.isolation()
+                    && (self.is_active() || self.live_attempts().next().is_some()) =>
+            {
+                bad("isolation can be changed only while nothing of the Run is going".into())
             }
             Choice::On(_, Some(_)) if !self.on_orca() => {
                 bad("only the Orca engine can place a task on another server".into())

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Halt, Harness, Outcome, Run, TaskIndex, is_default};
+use crate::{Attempt, Halt, Harness, Outcome, Role, Run, TaskIndex, is_default};
 
 /// What an agent may do without a person.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -125,7 +125,8 @@ pub struct McpServer {
 impl Run {
     /// Whether the attempt is a conversation that we hold ourselves.
     pub fn converses(&self, attempt: &Attempt) -> bool {
-        !self.on_orca() && attempt.harness().is_some_and(Harness::speaks_acp)
+        (!self.on_orca() || attempt.role != Role::Work)
+            && attempt.harness().is_some_and(Harness::speaks_acp)
     }
 
     /// A choice for the whole Run wins over the plan.
@@ -156,7 +157,9 @@ impl Run {
                 Some(Outcome::Stopped { .. }) => attempt.halt == Some(Halt::Stop),
                 _ => false,
             };
-            attempt.harness() == live.harness() && (cut_short || self.lane.is_some())
+            attempt.role == live.role
+                && attempt.harness() == live.harness()
+                && (cut_short || self.lane.is_some())
         };
         earlier.iter().rev().take_while(goes_on).find_map(|attempt| attempt.conversation.as_deref())
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Assembly, Choice, Choices, Conversation, Decision, GateDef, Halt, Harness, ItemId,
-    Lane, Millis, OutageEvent, Outcome, RequestKind, ResolvedAgent, TaskDef, TaskId, TerminalId,
-    Timestamp, Turn, Verdict, Worker,
+    Answer, Assembly, Checkout, Choice, Choices, CodeEvent, Conversation, Decision, Fate, GateDef,
+    Halt, Harness, ItemId, Lane, Matter, Millis, Next, OutageEvent, Outcome, RequestKind,
+    ResolvedAgent, TaskDef, TaskId, TerminalId, Timestamp, Turn, Verdict, Worker,
 };
 
 /// An event with its place in the Run's log, counted from 1.
@@ -36,6 +36,7 @@ pub enum Event {
     /// A permission request with this text is granted from now on.
     Allowed(String),
     Outage(Harness, OutageEvent),
+    Code(CodeEvent),
 
     Started,
     Paused,
@@ -81,6 +82,15 @@ pub enum TaskEvent {
     Found {
         worker: Worker,
     },
+    /// The task's checkout was made, or has changed.
+    CheckedOut(Box<Checkout>),
+    /// A checkout that nothing needs was removed, or could not be.
+    Cleared {
+        path: String,
+        fate: Fate,
+    },
+    /// The checkout is ready, and the engine is asked next.
+    Prepared,
     Placed(Worker),
     Conversing(Box<Conversation>),
     Turn(Turn),
@@ -111,10 +121,28 @@ pub enum TaskEvent {
         id: ItemId,
     },
     Halted(Halt),
+    /// The engine's part is over, and the checks begin.
+    Worked(Outcome),
     Ended(Outcome),
     Released {
         attempt: u32,
     },
+
+    Next(Next),
+    Referred {
+        id: ItemId,
+        matter: Matter,
+    },
+    ReferralAnswered(Answer),
+    /// What the task has begun rests on work that is gone, so it will start over.
+    Superseded,
+    /// A completed task is to be done again, from its gate on.
+    Rerun,
+    /// It needs this task too, so that their work no longer conflicts.
+    Stacked(TaskId),
+    Outdated,
+    /// A person keeps its work although that is out of date.
+    Kept,
 
     /// The wait after a deferred start is over.
     Due,

@@ -5,37 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Assembly, Attempt, Halt, Mode, Outcome, Phase, RequestKind, Run, Seat, Task, TaskIndex,
+    Assembly, Attempt, Halt, Mode, Outcome, Phase, RequestKind, Role, Run, Seat, Task, TaskIndex,
     Verdict, index::Outlook,
 };
 
 const NAMES_SHOWN: usize = 3;
-
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident => $word:literal),+ }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant),+
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word),+
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
-}
 
 words!(
     /// A task's [`Phase`] in Orca's words.
@@ -132,7 +106,8 @@ impl Run {
             Mode::Running if self.only_waits() => RunState::Waiting,
             Mode::Running | Mode::Stopping => RunState::Running,
             Mode::Paused => RunState::Paused,
-            _ if all_done => RunState::Completed,
+            _ if self.failure_of_result().is_some() => RunState::Failed,
+            _ if all_done && !self.wants_finale() => RunState::Completed,
             Mode::Stopped => RunState::Stopped,
             Mode::Ended if self.is_exhausted() => RunState::Failed,
             Mode::Idle | Mode::Ended => RunState::Idle,
@@ -145,7 +120,7 @@ impl Run {
             self.live_attempts().any(|(_, attempt)| attempt.open_requests().next().is_none());
         let syncing = self.seat == Seat::Wanted
             || self.unsynced().any(|task| remote_worker_left(self.task(task)).is_none());
-        self.hold().is_some() || !(working || syncing || self.is_exhausted())
+        self.hold().is_some() || !(working || syncing || self.wants_finale() || self.is_exhausted())
     }
 
     /// What keeps the whole Run from going on, and how to mend it.
@@ -178,7 +153,14 @@ impl Run {
     pub fn reason(&self, index: TaskIndex) -> Option<String> {
         let task = self.task(index);
         Some(match self.phase(index) {
-            Phase::Waiting => format!("waits for {}", self.needs_that_are(index, Outlook::Open)),
+            Phase::Waiting => {
+                match self.needs(index).iter().find(|&&need| self.task(need).outdated) {
+                    Some(&need) => {
+                        format!("waits for {}, which is out of date", self.short_label(need))
+                    }
+                    None => format!("waits for {}", self.needs_that_are(index, Outlook::Open)),
+                }
+            }
             Phase::HeldBack => {
                 let direct =
                     self.needs(index).iter().find(|&&need| self.phase(need) == Phase::Failed);
@@ -193,16 +175,18 @@ impl Run {
             Phase::Asking => {
                 format!("its gate is yet to be asked: {}", task.unasked.first()?.question)
             }
-            Phase::Gated => {
-                format!("waits for an answer: {}", task.pending_gates().next()?.def.question)
-            }
+            Phase::Gated => match task.pending_gates().next() {
+                Some(gate) => format!("waits for an answer: {}", gate.def.question),
+                None => self.gist(task.open_referral()?),
+            },
             Phase::Passing | Phase::Deferred | Phase::Queued => match self.outage_of(index) {
                 Some(outage) if self.mode == Mode::Running => outage.why.clone(),
                 _ => self.why_not_started(task),
             },
             Phase::Working => return why_working_waits(task.live_attempt()?).map(str::to_owned),
             Phase::Completed if task.verdict == Some(Verdict::Skipped) => "skipped".to_owned(),
-            Phase::Completed => return None,
+            Phase::Completed if task.outdated => "out of date".to_owned(),
+            Phase::Completed => format!("accepted anyway {}", task.last_work()?.waived?),
             Phase::Failed => match (task.refusal(), &task.verdict) {
                 (Some(answer), _) => format!("refused at its gate: {answer}"),
                 (None, Some(Verdict::Failed { why })) => why.clone(),
@@ -272,6 +256,11 @@ fn why_working_waits(attempt: &Attempt) -> Option<&'static str> {
         (_, Some(RequestKind::Prompt)) => "its worker is stuck on a prompt",
         (_, Some(RequestKind::Silent)) => "its worker has gone silent",
         (_, Some(RequestKind::Dead)) => "its worker died without a report",
-        (None, None) => return None,
+        (None, None) => match attempt.role {
+            Role::Review => "in review",
+            Role::Resolve => "an agent resolves the conflict between its needs",
+            Role::Work if attempt.worked.is_some() => "its work is being checked",
+            Role::Work => return None,
+        },
     })
 }

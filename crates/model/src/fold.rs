@@ -3,9 +3,9 @@
 use std::{collections::HashSet, sync::Arc};
 
 use crate::{
-    Agent, Attempt, Choice, Decision, Deferral, Ending, Engine, Event, Facts, Gate, Halt,
-    Heartbeat, Millis, Mode, Outcome, Recorded, Request, Run, Seat, Task, TaskEvent, TaskId,
-    TaskIndex, Timestamp, Verdict, Work, index::Index,
+    Agent, Attempt, Checkout, Choice, Decision, Deferral, Ending, Engine, Event, Facts, Gate, Halt,
+    Heartbeat, Millis, Mode, Next, Outcome, Recorded, Referral, Request, Role, Run, Seat, Task,
+    TaskEvent, TaskId, TaskIndex, Timestamp, Verdict, Work, index::Index,
 };
 
 const FIRST_BACKOFF: u64 = 1_000;
@@ -28,7 +28,15 @@ impl Run {
         let facts = &mut self.facts;
         facts.seq = seq;
         match event {
-            Event::Task(id, event) => return Changed::Tasks(self.apply_to_task(id, event, at)),
+            Event::Task(id, event @ TaskEvent::Stacked(_)) => {
+                self.apply_to_task(id, event, at);
+                return self.reshape();
+            }
+            Event::Task(id, event) => {
+                let touched = self.apply_to_task(id, event, at);
+                let drops_result = !self.is_all_done() && self.facts.code.finale.take().is_some();
+                return if drops_result { Changed::Run } else { Changed::Tasks(touched) };
+            }
             Event::TasksAdded(defs) => {
                 let on_orca = facts.info.engine == Engine::Orca;
                 facts.tasks.extend(defs.iter().map(|def| Task {
@@ -51,7 +59,9 @@ impl Run {
             Event::Lane(lane) => facts.lane = Some(lane.clone()),
             Event::Allowed(request) => drop(facts.allowed.insert(request.clone())),
             Event::Outage(harness, event) => facts.apply_to_outage(harness, event, at),
+            Event::Code(event) => facts.code.apply(event.clone()),
             Event::Started => {
+                facts.code.archived = false;
                 facts.mode = Mode::Running;
                 facts.started_at.get_or_insert(at);
                 facts.finished_at = None;
@@ -83,6 +93,7 @@ impl Run {
     }
 
     fn reshape(&mut self) -> Changed {
+        self.facts.code.finale = None;
         self.index = Index::new(&self.facts.tasks);
         Changed::Shape
     }
@@ -93,7 +104,7 @@ impl Run {
             let (on_orca, seq) = (self.on_orca(), self.seq);
             let task = &mut self.facts.tasks[index];
             task.apply(event, at);
-            if on_orca {
+            if on_orca && !task.def.joins {
                 task.track_sync(event, seq);
             }
             self.index.refresh(&self.facts.tasks, index, &mut touched);
@@ -122,9 +133,27 @@ impl Facts {
             Choice::MaxParallel(count) => self.chosen.max_parallel = Some(*count),
             Choice::Layout(layout) => self.chosen.layout = Some(layout.clone()),
             Choice::Permissions(permissions) => self.chosen.permissions = Some(*permissions),
+            Choice::Isolation(isolation) => self.chosen.isolation = Some(*isolation),
+            Choice::MayPush => self.code.may_push = true,
             Choice::Positions(moved) => self.positions.extend(moved.iter().cloned()),
             Choice::ClearPositions => self.positions.clear(),
         }
+    }
+}
+
+impl Next {
+    /// The attempt that it calls for, as it begins.
+    fn attempt(&self, at: Timestamp) -> Attempt {
+        let (role, worked, waived) = match self.clone() {
+            Self::Work => (Role::Work, None, None),
+            Self::Review => (Role::Review, None, None),
+            Self::Resolve => (Role::Resolve, None, None),
+            Self::Check { result, waived } => {
+                let worked = Ending { at, outcome: Outcome::Succeeded { result } };
+                (Role::Work, Some(Box::new(worked)), waived)
+            }
+        };
+        Attempt { role, worked, waived, ..Attempt::default() }
     }
 }
 
@@ -156,8 +185,36 @@ impl Task {
                 }
             }
             TaskEvent::Started { agent } => {
-                self.begin(at, Attempt { agent: agent.clone(), ..Attempt::default() })
+                self.begin(at, Attempt { agent: agent.clone(), ..self.next.attempt(at) })
             }
+            TaskEvent::CheckedOut(checkout) => self.check_out(checkout),
+            TaskEvent::Cleared { path, fate } => {
+                let cleared = self.checkouts.iter_mut().filter(|checkout| checkout.path == *path);
+                cleared.for_each(|checkout| checkout.fate = fate.clone());
+            }
+            TaskEvent::Next(next) => self.next = next.clone(),
+            TaskEvent::Referred { id, matter } => {
+                (self.next, self.deferral) = (Next::Work, None);
+                let (id, matter) = (id.clone(), matter.clone());
+                self.referrals.push(Referral { id, matter, asked_at: at, answer: None });
+            }
+            TaskEvent::ReferralAnswered(answer) => {
+                let last = self.referrals.last_mut().into_iter();
+                last.for_each(|referral| referral.answer = Some((at, answer.clone())));
+            }
+            TaskEvent::Superseded => self.supersede(),
+            TaskEvent::Rerun => {
+                self.supersede();
+                self.unasked = self.def.gate.iter().cloned().collect();
+                self.reopen();
+            }
+            TaskEvent::Stacked(need) if !self.def.needs.contains(need) => {
+                Arc::make_mut(&mut self.def).needs.push(need.clone());
+            }
+            TaskEvent::Outdated => {
+                self.outdated = matches!(self.verdict, Some(Verdict::Accepted { .. }));
+            }
+            TaskEvent::Kept => self.outdated = false,
             TaskEvent::Found { worker } => {
                 self.begin(
                     at,
@@ -181,6 +238,7 @@ impl Task {
                 }
                 self.unasked.clear();
                 self.deferral = None;
+                self.drop_plans();
                 self.verdict = Some(verdict.clone());
             }
             TaskEvent::Reopened => self.reopen(),
@@ -197,6 +255,8 @@ impl Task {
     fn apply_to_live_attempt(&mut self, event: &TaskEvent, at: Timestamp) {
         let Some(attempt) = self.live_attempt_mut() else { return };
         match event.clone() {
+            TaskEvent::Prepared => attempt.prepared_at = Some(at),
+            TaskEvent::Worked(outcome) => attempt.worked = Some(Box::new(Ending { at, outcome })),
             TaskEvent::Placed(worker) => attempt.worker = Some(worker),
             TaskEvent::Conversing(conversation) => attempt.conversation = Some(conversation),
             TaskEvent::Turn(turn) => attempt.turn = turn,
@@ -228,8 +288,25 @@ impl Task {
         }
     }
 
+    fn check_out(&mut self, checkout: &Checkout) {
+        self.checkouts.pop_if(|last| last.path == checkout.path);
+        self.checkouts.iter_mut().for_each(|earlier| earlier.superseded = true);
+        self.checkouts.push(checkout.clone());
+    }
+
+    fn supersede(&mut self) {
+        self.drop_plans();
+        self.checkouts.iter_mut().for_each(|checkout| checkout.superseded = true);
+    }
+
+    /// Forgets what was to happen next, and what a person was asked about it.
+    fn drop_plans(&mut self) {
+        self.referrals.pop_if(|referral| referral.answer.is_none());
+        (self.next, self.outdated) = (Next::Work, false);
+    }
+
     fn begin(&mut self, at: Timestamp, attempt: Attempt) {
-        self.verdict = None;
+        (self.verdict, self.outdated) = (None, false);
         // Most tasks have one attempt, and a Run may have 10,000 tasks.
         self.attempts.reserve_exact(1);
         self.attempts.push(Attempt {
@@ -244,7 +321,11 @@ impl Task {
         attempt.ending = Some(Ending { at, outcome: outcome.clone() });
         // Only a live conversation can switch, and an agent may list hundreds.
         attempt.conversation.iter_mut().for_each(|conversation| conversation.models = Vec::new());
-        let (halt, placed) = (attempt.halt, attempt.worker.is_some());
+        let (halt, is_work) = (attempt.halt, attempt.role == Role::Work);
+        let began = attempt.worker.is_some() || attempt.worked.is_some();
+        if is_work {
+            self.next = Next::Work;
+        }
         self.undelivered.clear();
         let earlier_deferral = self.deferral.take();
         match outcome {
@@ -253,10 +334,12 @@ impl Task {
                 let wait = Millis((FIRST_BACKOFF << times.min(16)).min(LONGEST_BACKOFF));
                 self.deferral =
                     Some(Deferral { why: why.clone(), until: Some(at + wait), times: times + 1 });
-                if !placed {
+                if !began {
                     self.attempts.pop();
                 }
             }
+            Outcome::Objected { .. } => self.objections += 1,
+            _ if !is_work => {}
             Outcome::Failed { .. } => {
                 self.failures += u32::from(!matches!(halt, Some(Halt::Stop | Halt::Retry)))
             }
@@ -274,7 +357,7 @@ impl Task {
         }
         // Work that was done before a later gate refused it is not done twice.
         self.verdict.take_if(|verdict| !was_refused || matches!(verdict, Verdict::Failed { .. }));
-        self.failures = 0;
+        (self.failures, self.objections, self.outdated) = (0, 0, false);
         // A verdict given by hand in Orca must not be a way around the plan's gate.
         if self.verdict.is_none()
             && self.unasked.is_empty()
@@ -287,11 +370,19 @@ impl Task {
 
     fn track_sync(&mut self, event: &TaskEvent, seq: u64) {
         match event {
+            TaskEvent::Worked(_) | TaskEvent::Rerun => self.report_heard = true,
+            TaskEvent::Synced => self.report_heard = false,
+            _ => {}
+        }
+        match event {
             TaskEvent::GateAsked { .. }
             | TaskEvent::GateAnswered { .. }
             | TaskEvent::Ended(_)
             | TaskEvent::Settled(_)
             | TaskEvent::Reopened
+            | TaskEvent::Rerun
+            | TaskEvent::Superseded
+            | TaskEvent::ReferralAnswered(_)
             | TaskEvent::Diverged => self.unsynced = true,
             TaskEvent::Synced => self.unsynced = false,
             TaskEvent::Started { .. }

@@ -30,6 +30,21 @@ pub fn needs_first(needs: &[Vec<TaskIndex>]) -> impl DoubleEndedIterator<Item = 
     components(needs).flatten()
 }
 
+/// `from`, and all that `next` leads to from there, each once and nearest first.
+pub(crate) fn reach<'a>(
+    from: &[TaskIndex],
+    next: impl Fn(TaskIndex) -> &'a [TaskIndex],
+) -> Vec<TaskIndex> {
+    let mut seen = HashSet::new();
+    let mut reached: Vec<_> = from.iter().copied().filter(|&task| seen.insert(task)).collect();
+    let mut visited = 0;
+    while let Some(&task) = reached.get(visited) {
+        reached.extend(next(task).iter().filter(|&&other| seen.insert(other)));
+        visited += 1;
+    }
+    reached
+}
+
 /// One shortest cycle from each knot in the graph. Each task in it needs the next, and the last
 /// needs the first.
 pub fn cycles(needs: &[Vec<TaskIndex>]) -> Vec<Vec<TaskIndex>> {

@@ -62,6 +62,11 @@ id!(
     DispatchId
 );
 
+id!(
+    /// The hash of a commit or a tree.
+    GitId
+);
+
 /// FNV-1a, for ids and file names: unlike the standard hasher it is the same in every release.
 pub fn stable_hash(text: &str) -> u64 {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

@@ -20,6 +20,10 @@ pub struct InboxItem {
 #[serde(rename_all = "camelCase")]
 pub enum ItemKind {
     Gate,
+    Review,
+    Conflict,
+    /// Finished tasks are out of date, and hold others back.
+    Outdated,
     /// A harness has reached a usage limit or lost its login.
     Limit,
     #[serde(untagged)]
@@ -29,12 +33,18 @@ pub enum ItemKind {
 impl ItemKind {
     /// Any text is an answer, not only one of the options.
     pub fn takes_text(self) -> bool {
-        matches!(self, Self::Request(RequestKind::Question | RequestKind::Escalation))
+        matches!(
+            self,
+            Self::Review | Self::Request(RequestKind::Question | RequestKind::Escalation)
+        )
     }
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Gate => "gate",
+            Self::Review => "review",
+            Self::Conflict => "conflict",
+            Self::Outdated => "outdated",
             Self::Limit => "limit",
             Self::Request(RequestKind::Permission) => "permission",
             Self::Request(RequestKind::Question) => "question",
@@ -79,14 +89,33 @@ impl Run {
                 ..self.item(task, &outage.id, ItemKind::Limit, &outage.why, outage.since)
             })
         });
-        gates.chain(requests).chain(outages).collect()
+        let referrals = self.in_phase(Phase::Gated).filter_map(|task| {
+            let referral = self.task(task).open_referral()?;
+            let question = self.question(task, referral);
+            let item = self.item(task, &referral.id, referral.kind(), &question, referral.asked_at);
+            Some(InboxItem { options: self.options(referral), ..item })
+        });
+        let stale = self.stale_need().map(|task| InboxItem {
+            options: crate::rerun::STALE_OPTIONS.map(GateOption::new).into(),
+            ..self.item(
+                task,
+                &self.stale_item_id(),
+                ItemKind::Outdated,
+                &self.stale_question(),
+                self.started_at.unwrap_or_default(),
+            )
+        });
+        gates.chain(referrals).chain(stale).chain(requests).chain(outages).collect()
     }
 
     /// How many tasks wait for a person.
     pub fn waiting_on_people(&self) -> usize {
         let asking =
             self.live_attempts().filter(|(_, attempt)| attempt.open_requests().next().is_some());
-        self.in_phase(Phase::Gated).len() + asking.count() + self.open_outages().count()
+        self.in_phase(Phase::Gated).len()
+            + usize::from(self.stale_need().is_some())
+            + asking.count()
+            + self.open_outages().count()
     }
 
     fn item(

@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeSet, HashMap},
 };
 
-use crate::{Attempt, Task, TaskId, TaskIndex, Verdict, Work, graph};
+use crate::{Attempt, Next, Task, TaskId, TaskIndex, Verdict, Work, graph};
 
 /// Where a task stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +61,9 @@ pub(crate) struct Index {
     pub nodes: Vec<Node>,
     pub unsynced: BTreeSet<TaskIndex>,
     pub unreleased: BTreeSet<TaskIndex>,
+    pub outdated: BTreeSet<TaskIndex>,
+    /// Tasks with a worktree that nothing needs.
+    pub spent: BTreeSet<TaskIndex>,
     by_phase: [BTreeSet<Rank>; PHASES],
 }
 
@@ -103,6 +106,8 @@ impl Index {
             nodes,
             unsynced: BTreeSet::new(),
             unreleased: BTreeSet::new(),
+            outdated: BTreeSet::new(),
+            spent: BTreeSet::new(),
             by_phase: Default::default(),
         };
         index.by_phase[Phase::Waiting as usize] =
@@ -133,6 +138,9 @@ impl Index {
             changed,
             task.attempts.iter().any(Attempt::awaits_release),
         );
+
+        set_member(&mut self.outdated, changed, task.outdated);
+        set_member(&mut self.spent, changed, task.spent_checkouts().next().is_some());
 
         let mut stale = vec![changed];
         while let Some(index) = stale.pop() {
@@ -197,16 +205,17 @@ impl Node {
             // In Orca a gate can be put on a task that already has a verdict.
             Some(_) if gated => Phase::Gated,
             Some(_) if !task.unasked.is_empty() => Phase::Asking,
+            Some(Verdict::Accepted { .. }) if task.outdated => Phase::Completed,
             Some(Verdict::Accepted { .. }) => return (Phase::Completed, Outlook::Released),
             Some(Verdict::Skipped) => return (Phase::Completed, inputs),
             Some(Verdict::Failed { .. }) => return (Phase::Failed, Outlook::Doomed),
             None if inputs == Outlook::Doomed => return (Phase::HeldBack, Outlook::Doomed),
             None if inputs == Outlook::Open => Phase::Waiting,
-            None if gated => Phase::Gated,
+            None if gated || task.open_referral().is_some() => Phase::Gated,
             None if !task.unasked.is_empty() => Phase::Asking,
             None if task.def.work == Work::Decision => Phase::Passing,
             // Resolving a gate in Orca resets the task there, so that must come before a start.
-            None if task.unsynced
+            None if task.unsynced && task.next == Next::Work
                 || task.deferral.as_ref().is_some_and(|wait| wait.until.is_some()) =>
             {
                 Phase::Deferred

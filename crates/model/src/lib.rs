@@ -4,8 +4,14 @@
 //! [`Run::handle`] for a person's [`Command`], [`Run::conclude`] for the end of an attempt, and
 //! [`Run::decide`] for everything that follows by itself.
 
+#[macro_use]
+mod words;
+
+mod acceptance;
 mod attempt;
+mod checkout;
 mod choices;
+mod code;
 mod command;
 mod conversation;
 mod event;
@@ -21,6 +27,9 @@ mod lane;
 pub mod limits;
 mod outage;
 mod plan;
+mod pull_request;
+mod referral;
+mod rerun;
 mod run;
 mod schedule;
 mod task;
@@ -28,10 +37,15 @@ mod time;
 mod transcript;
 mod views;
 
+pub use acceptance::{Next, Review};
 pub use attempt::{
-    Attempt, Ending, Halt, Heartbeat, OrcaWorker, Outcome, Request, RequestKind, Worker,
+    Attempt, Ending, Halt, Heartbeat, OrcaWorker, Outcome, Request, RequestKind, Role, Worker,
 };
+pub use checkout::{Checkout, Contribution, Fate, Start, Twin};
 pub use choices::{Agent, Choice, Choices, Position, ResolvedAgent};
+pub use code::{
+    Base, Code, CodeEvent, CodePlan, Files, Finale, Isolation, Resolution, ResultBranch,
+};
 pub use command::{Command, Refusal};
 pub use conversation::{Conversation, Fault, Image, McpServer, Permissions, Steer};
 pub use event::{Event, Recorded, TaskEvent};
@@ -40,12 +54,14 @@ pub use fold::Changed;
 pub use gate::{APPROVED, Answer, Channel, Decision, Gate, GateDef, GateOption, REJECTED};
 pub use graph::{cycles, needs_first};
 pub use harness::{AGENTS, Harness};
-pub use ids::{DispatchId, ItemId, RunId, TaskId, TerminalId, stable_hash};
+pub use ids::{DispatchId, GitId, ItemId, RunId, TaskId, TerminalId, stable_hash};
 pub use inbox::{InboxItem, ItemKind};
 pub use index::Phase;
 pub use lane::{Delivery, Lane, NativeStatus, Surface, Turn};
 pub use outage::{Outage, OutageEvent};
 pub use plan::{Engine, Plan, TaskDef, Work};
+pub use pull_request::{CiState, MergeState, PullRequest, ReviewState, Standing};
+pub use referral::{Conflict, Matter, Referral};
 pub use run::{Assembly, Facts, Mode, Run, RunInfo, Seat};
 pub use task::{Deferral, Task, TaskIndex, Verdict};
 pub use time::{Millis, Timestamp};

@@ -111,9 +111,8 @@ impl Run {
     /// What keeps the task's harness from starting it.
     pub fn outage_of(&self, task: TaskIndex) -> Option<&Outage> {
         let mut paused = self.paused_harnesses().map(|(outage, _)| outage);
-        paused.find(|outage| {
-            self.task(task).def.is_agent() && outage.harness == self.agent(task).harness
-        })
+        paused
+            .find(|outage| self.next_agent(task).is_some_and(|next| next.harness == outage.harness))
     }
 
     /// Those that a person has yet to decide about.

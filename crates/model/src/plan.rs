@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, GateDef, Millis, Permissions, TaskId, is_default};
+use crate::{Agent, CodePlan, GateDef, Millis, Permissions, Review, TaskId, is_default};
 
 /// Where attempts run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,7 @@ pub struct Plan {
     pub max_parallel: Option<u32>,
     pub reuse_workers: bool,
     pub defaults: Agent,
+    pub code: CodePlan,
     pub tasks: Vec<TaskDef>,
 }
 
@@ -58,6 +59,16 @@ pub struct TaskDef {
     pub timeout: Option<Millis>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub estimate: Option<Millis>,
+    /// Paths from the workspace that the task must leave.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub artifacts: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verify: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review: Option<Review>,
+    /// We added it to hold a conflict between the last tasks. Orca does not know it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub joins: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +96,10 @@ impl TaskDef {
             retries: 0,
             timeout: None,
             estimate: None,
+            artifacts: Vec::new(),
+            verify: None,
+            review: None,
+            joins: false,
         }
     }
 

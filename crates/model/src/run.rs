@@ -6,8 +6,8 @@ use std::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    Agent, Attempt, Choices, Engine, Lane, Outage, Phase, Position, RunId, Task, TaskId, TaskIndex,
-    TerminalId, Timestamp, index::Index,
+    Agent, Attempt, Choices, Code, Engine, Lane, Outage, Phase, Position, RunId, Task, TaskId,
+    TaskIndex, TerminalId, Timestamp, index::Index,
 };
 
 /// What is known of a Run before its first event, and never changes.
@@ -84,6 +84,8 @@ pub struct Facts {
     pub allowed: BTreeSet<String>,
     #[serde(default)]
     pub outages: Vec<Outage>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub code: Code,
     pub tasks: Vec<Task>,
 }
 
@@ -114,6 +116,7 @@ impl Run {
             lane: None,
             allowed: BTreeSet::new(),
             outages: Vec::new(),
+            code: Code::default(),
             tasks: Vec::new(),
         })
     }
@@ -131,9 +134,12 @@ impl Run {
         matches!(self.mode, Mode::Running | Mode::Paused | Mode::Stopping)
     }
 
-    /// It is active, or there is something left to do in Orca on its behalf.
+    /// It is active, or there is something left to do on its behalf.
     pub fn needs_attention(&self) -> bool {
-        self.is_active() || self.holds_orca_resources() || self.assembly == Assembly::Underway
+        self.is_active()
+            || self.holds_orca_resources()
+            || self.spent_checkouts().next().is_some()
+            || self.assembly == Assembly::Underway
     }
 
     pub(crate) fn holds_orca_resources(&self) -> bool {

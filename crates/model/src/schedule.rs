@@ -1,13 +1,20 @@
 //! What happens next, as a pure function of state and time, for both engines.
 
 use crate::{
-    Assembly, Attempt, Event, Halt, ItemId, Mode, OutageEvent, Outcome, Phase, Run, Seat,
-    TaskEvent, TaskIndex, Timestamp, Verdict, stable_hash,
+    Assembly, Attempt, Event, Halt, ItemId, Mode, OutageEvent, Phase, Run, Seat, TaskEvent,
+    TaskIndex, Timestamp, Verdict, stable_hash,
 };
 
 /// A task in one of these phases can still move, by itself or through an answer.
-const LIVELY: [Phase; 6] =
-    [Phase::Asking, Phase::Gated, Phase::Passing, Phase::Deferred, Phase::Queued, Phase::Working];
+const LIVELY: [Phase; 7] = [
+    Phase::Waiting,
+    Phase::Asking,
+    Phase::Gated,
+    Phase::Passing,
+    Phase::Deferred,
+    Phase::Queued,
+    Phase::Working,
+];
 
 impl Run {
     /// The events that are due. Apply them and ask again, until there are none.
@@ -50,31 +57,6 @@ impl Run {
         timeouts.chain(waits).min()
     }
 
-    /// The events for the end of a task's live attempt: its outcome, and the task's verdict unless
-    /// it is to be tried again.
-    pub fn conclude(&self, index: TaskIndex, outcome: Outcome) -> Vec<Event> {
-        let task = self.task(index);
-        let Some(attempt) = task.live_attempt() else { return Vec::new() };
-        let failed = |why: &str| Some(Verdict::Failed { why: why.to_owned() });
-        let failed_unless_retried =
-            |why: &str| failed(why).filter(|_| task.failures >= task.def.retries);
-        let verdict = match (&outcome, attempt.halt) {
-            (Outcome::Succeeded { .. }, _) => Some(Verdict::Accepted { result: None }),
-            (_, Some(Halt::Abort)) => failed("stopped by a person"),
-            (Outcome::Deferred { .. }, _) | (_, Some(Halt::Stop | Halt::Retry)) => None,
-            (Outcome::Failed { why, .. }, _) => failed_unless_retried(why),
-            (Outcome::Stopped { .. }, Some(Halt::Timeout)) => failed_unless_retried(&format!(
-                "timed out after {}",
-                task.def.timeout.unwrap_or_default()
-            )),
-            // A gate made in Orca ends the running dispatch; the task goes on once it opens.
-            (Outcome::Stopped { .. }, None) if task.pending_gates().next().is_some() => None,
-            (Outcome::Stopped { .. }, None) => failed("its worker was stopped in Orca"),
-        };
-        let events = [Some(TaskEvent::Ended(outcome)), verdict.map(TaskEvent::Settled)];
-        events.into_iter().flatten().map(|event| self.event(index, event)).collect()
-    }
-
     pub fn event(&self, task: TaskIndex, event: TaskEvent) -> Event {
         Event::Task(self.task(task).def.id.clone(), event)
     }
@@ -85,9 +67,9 @@ impl Run {
         format!("{prefix}_{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff).into()
     }
 
-    /// No task can move any more: each is completed, failed or held back by a failure.
+    /// Nothing can move any more: each task is completed, failed or held back by a failure.
     pub(crate) fn is_exhausted(&self) -> bool {
-        LIVELY.iter().all(|&phase| self.in_phase(phase).len() == 0)
+        LIVELY.iter().all(|&phase| self.in_phase(phase).len() == 0) && !self.wants_finale()
     }
 
     pub(crate) fn may_start(&self) -> bool {
@@ -101,10 +83,7 @@ impl Run {
     }
 
     fn start(&self, task: TaskIndex) -> Event {
-        self.event(
-            task,
-            TaskEvent::Started { agent: self.task(task).def.is_agent().then(|| self.agent(task)) },
-        )
+        self.event(task, TaskEvent::Started { agent: self.next_agent(task) })
     }
 
     fn haltable(&self) -> impl Iterator<Item = (TaskIndex, &Attempt)> {
@@ -162,7 +141,9 @@ impl Run {
                 self.unsynced().next().is_none().then_some(Event::SeatLeft)
             }
             Seat::Free | Seat::Lost => {
-                (self.is_active() && !self.holds_orca_resources()).then_some(Event::Finished)
+                let is_tidy =
+                    !self.holds_orca_resources() && self.spent_checkouts().next().is_none();
+                (self.is_active() && is_tidy).then_some(Event::Finished)
             }
         }
     }

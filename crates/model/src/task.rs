@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Attempt, Gate, GateDef, ItemId, TaskDef, Timestamp, Work, is_default};
+use crate::{
+    Answer, Attempt, Checkout, Gate, GateDef, ItemId, Next, Referral, Role, TaskDef, Timestamp,
+    Work, is_default,
+};
 
 /// A task's place in [`Facts::tasks`](crate::Facts::tasks).
 pub type TaskIndex = usize;
@@ -26,6 +29,21 @@ pub struct Task {
     pub deferral: Option<Deferral>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdict: Option<Verdict>,
+    /// Accepted, but it or something before it has changed since. It releases nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outdated: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next: Next,
+    /// How often its reviewer has asked for changes since a person last retried it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub objections: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub referrals: Vec<Referral>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checkouts: Vec<Checkout>,
+    /// If Orca says `completed`, that is a report which we have heard already.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub report_heard: bool,
     /// Orca has yet to be told what we decided.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unsynced: bool,
@@ -70,6 +88,12 @@ impl Task {
             failures: 0,
             deferral: None,
             verdict: None,
+            outdated: false,
+            next: Next::Work,
+            objections: 0,
+            referrals: Vec::new(),
+            checkouts: Vec::new(),
+            report_heard: false,
             unsynced: false,
             undelivered: Vec::new(),
             changed_at: 0,
@@ -78,6 +102,11 @@ impl Task {
 
     pub fn live_attempt(&self) -> Option<&Attempt> {
         self.attempts.last().filter(|attempt| attempt.is_live())
+    }
+
+    /// The latest attempt at the task itself, rather than at a review or a conflict.
+    pub fn last_work(&self) -> Option<&Attempt> {
+        self.attempts.iter().rfind(|attempt| attempt.role == Role::Work)
     }
 
     pub fn attempt(&self, number: u32) -> Option<&Attempt> {
@@ -103,7 +132,7 @@ impl Task {
             Verdict::Skipped => return None,
             Verdict::Accepted { result: Some(result) } => result,
             Verdict::Accepted { .. } if self.def.work == Work::Decision => &self.approval()?.text,
-            _ => self.attempts.last()?.ending.as_ref()?.outcome.text(),
+            _ => self.last_work()?.ending.as_ref()?.outcome.text(),
         };
         Some(text)
     }

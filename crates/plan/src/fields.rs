@@ -19,6 +19,7 @@ pub enum Shape {
     Tasks,
     Gate,
     GateOptions,
+    Review,
 }
 
 const fn field(key: &'static str, shape: Shape, about: &'static str) -> Field {
@@ -44,7 +45,18 @@ pub const PLAN: &[Field] = &[
         Shape::OneOf(&["local", "orca"]),
         "Default: orca if it is running and knows this workspace, else local.",
     ),
-    field("isolation", Shape::OneOf(&["shared"]), "Tasks share the workspace folder."),
+    field(
+        "isolation",
+        Shape::OneOf(&["worktree", "shared"]),
+        "A worktree for each task, or one folder for all. Default: worktree in a git repository.",
+    ),
+    field("setup", Shape::Text, "A shell command that runs once in each new worktree."),
+    field("verify", Shape::Text, "A shell command that the merged result must pass."),
+    field(
+        "remote",
+        Shape::Text,
+        "The git remote that carries code to and from tasks on other Orca servers.",
+    ),
     field(
         "max_parallel",
         Shape::Count { min: 1, max: model::limits::WORKERS },
@@ -123,6 +135,27 @@ pub const TASK: &[Field] = &[
         "estimate",
         Shape::Duration,
         "How long it should take. The longest remaining path starts first.",
+    ),
+    field("artifacts", Shape::Ids, "Files or folders that the task must leave, not empty.")
+        .elsewhere(&["outputs"]),
+    field("verify", Shape::Text, "A shell command that the task's work must pass.")
+        .elsewhere(&["check", "test"]),
+    field(
+        "review",
+        Shape::Review,
+        "Who reads the work before it is accepted: human, or a harness.",
+    )
+    .elsewhere(&["reviewer"]),
+];
+
+pub const REVIEW: &[Field] = &[
+    HARNESS,
+    MODEL,
+    EFFORT,
+    field(
+        "rounds",
+        Shape::Count { min: 1, max: 20 },
+        "How many reviews may ask for changes before a person decides. Default: 2.",
     ),
 ];
 

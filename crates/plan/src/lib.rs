@@ -1,5 +1,6 @@
 //! The plan file: YAML or JSON in, a checked [`Plan`] or every problem at once out.
 
+mod code;
 mod diagnostic;
 mod fields;
 mod links;

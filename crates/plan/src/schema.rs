@@ -37,6 +37,7 @@ fn shape(kind: &Shape) -> Value {
         Shape::Gate => {
             json!({ "anyOf": [{ "type": "string" }, object(fields::GATE, &["question"])] })
         }
+        Shape::Review => json!({ "anyOf": [{ "type": "string" }, object(fields::REVIEW, &[])] }),
         Shape::GateOptions => {
             json!({ "type": "array", "items": { "anyOf": [text, object(fields::GATE_OPTION, &["label"])] } })
         }

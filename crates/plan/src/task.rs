@@ -14,7 +14,11 @@ use crate::{
 
 const MAX_ID_CHARS: usize = 200;
 /// Linux passes no argument over 128 KiB. Commands and specs for Orca are each one argument.
-const MAX_ARGUMENT_BYTES: usize = 128_000;
+pub const MAX_ARGUMENT_BYTES: usize = 128_000;
+
+pub fn too_long(key: &str) -> String {
+    format!("`{key}` is over the limit of 128,000 bytes; move the text to a file and name that")
+}
 
 /// The keys that a task shares with `defaults`.
 #[derive(Default)]
@@ -29,7 +33,7 @@ impl Reader<'_> {
     pub fn plan(&mut self, root: &Node) -> Plan {
         let Some(top) = self.object(root, "the plan", fields::PLAN) else { return Plan::default() };
         let engine = top.get("engine").and_then(|entry| self.word(entry));
-        top.get("isolation").and_then(|entry| self.word(entry));
+
         let reuse = top.get("reuse_workers").filter(|&entry| self.flag(entry) == Some(true));
         if let Some(entry) = reuse {
             self.object_on(
@@ -52,6 +56,7 @@ impl Reader<'_> {
             max_parallel: top.get("max_parallel").and_then(|entry| self.count(entry)),
             reuse_workers: reuse.is_some(),
             defaults: defaults.agent,
+            code: self.code(&top, reuse),
             tasks: self.link(tasks),
         }
     }
@@ -100,6 +105,9 @@ impl Reader<'_> {
             retries: own.retries.or(inherited.retries).unwrap_or(0),
             timeout: own.timeout.or(inherited.timeout),
             estimate: task.get("estimate").and_then(|entry| self.duration(entry)),
+            artifacts: self.artifacts(&task),
+            verify: self.command(&task, "verify"),
+            review: task.get_even_if_null("review").and_then(|entry| self.review(entry)),
             ..TaskDef::new("".into(), work)
         };
         let (id, place) = self.id(&task, node.place)?;
@@ -125,11 +133,6 @@ impl Reader<'_> {
     }
 
     fn work(&mut self, task: &Object<'_>, start: Place) -> Work {
-        let too_long = |key: &str| {
-            format!(
-                "`{key}` is over the limit of 128,000 bytes; move the text to a file and name that"
-            )
-        };
         let work = match (task.get("spec"), task.get("run")) {
             (Some(spec), run) => {
                 if let Some(run) = run {
@@ -152,6 +155,13 @@ impl Reader<'_> {
             (None, None) => {
                 if !task.mentions("gate") {
                     self.report(start, "this task needs one of `spec`, `run` or `gate`");
+                }
+                for entry in
+                    ["artifacts", "verify", "review"].into_iter().filter_map(|key| task.get(key))
+                {
+                    let message =
+                        format!("`{}` is only for a task with a `spec` or `run`", entry.field.key);
+                    self.report(entry.key_place, message);
                 }
                 Work::Decision
             }

@@ -78,7 +78,7 @@ fn a_gate_marks_its_refusing_options() {
 #[test]
 fn every_problem_is_reported_at_once() {
     check_problems(
-        "max_paralel: 2\ntasks:\n  - id: build\n    run: make\n    needs: ship\n  - id: test\n    needs: [build, biuld]\n    comand: x\n  - id: ship\n    needs: test\n    run: x\n    timeout: 30\n  - id: test\n    run: x\n    verify: y\n",
+        "max_paralel: 2\ntasks:\n  - id: build\n    run: make\n    needs: ship\n  - id: test\n    needs: [build, biuld]\n    comand: x\n  - id: ship\n    needs: test\n    run: x\n    timeout: 30\n  - id: test\n    run: x\n    colour: y\n",
         &[
             "1:1: unknown key `max_paralel` in the plan; did you mean `max_parallel`?",
             "5:12: these tasks need each other in a cycle: build -> ship -> test -> build",
@@ -86,7 +86,7 @@ fn every_problem_is_reported_at_once() {
             "8:5: unknown key `comand` in a task; did you mean `run`?",
             "12:14: `timeout` must be a time with its unit, such as 90s, 45m or 2h, not `30`",
             "13:9: duplicate id `test`; it is first used on line 6",
-            "15:5: unknown key `verify` in a task",
+            "15:5: unknown key `colour` in a task",
         ],
     );
 }

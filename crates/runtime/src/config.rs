@@ -43,6 +43,7 @@ impl Config {
             layout: self.layout.clone(),
             // A file in the checkout must not widen what agents may do.
             permissions: None,
+            isolation: None,
             by_task: BTreeMap::new(),
         };
         let own_id = |name: &str| Some(run.task(run.find(name)?).def.id.clone());

@@ -64,13 +64,16 @@ pub(super) async fn carry_out(
     server.service.execute(id, command.clone(), caller).await?;
     match command {
         Command::Stop | Command::Park => server.service.await_stop(id).await?,
-        Command::Answer(..) | Command::Skip(_) | Command::Retry(_) => {
-            server.service.await_orca(id).await?
-        }
+        Command::Answer(..)
+        | Command::Skip(_)
+        | Command::Retry(_)
+        | Command::Rerun
+        | Command::Accept(..) => server.service.await_orca(id).await?,
         Command::Start
         | Command::Pause
         | Command::Resume { .. }
         | Command::StopTask(_)
+        | Command::Link(_)
         | Command::Choose(_) => {}
     }
     Ok(Json(Done::OK))

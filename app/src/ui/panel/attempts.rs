@@ -1,7 +1,7 @@
 //! A task's attempts, and the output of the one being looked at.
 
 use leptos::prelude::*;
-use model::{Attempt, Millis, Outcome, Status, Timestamp};
+use model::{Attempt, Millis, Outcome, Role, Status, Timestamp};
 
 use super::{Subject, output::output, section, steering, transcript::transcript};
 use crate::ui::icon::status_mark;
@@ -47,6 +47,7 @@ fn tone(attempt: &Attempt) -> Status {
         None => Status::Dispatched,
         Some(Outcome::Succeeded { .. }) => Status::Completed,
         Some(Outcome::Failed { .. }) => Status::Failed,
+        Some(Outcome::Objected { .. }) => Status::Blocked,
         Some(Outcome::Stopped { .. } | Outcome::Deferred { .. }) => Status::Pending,
     }
 }
@@ -54,13 +55,23 @@ fn tone(attempt: &Attempt) -> Status {
 fn describe(attempt: &Attempt, now: Timestamp) -> String {
     let whole_seconds = |Millis(span)| Millis((span - span % 1000).max(1000));
     let took = attempt.duration(now);
-    let mut facts = vec![format!("Try {}", attempt.number)];
+    let role = match attempt.role {
+        Role::Work => "Try",
+        Role::Review => "Review, step",
+        Role::Resolve => "Merge, step",
+    };
+    let mut facts = vec![format!("{role} {}", attempt.number)];
     facts.extend(attempt.agent.iter().map(|agent| agent.harness.to_string()));
     facts.extend(attempt.agent.iter().flat_map(|agent| agent.model.clone()));
     facts.extend(attempt.foreign.then(|| "started by another coordinator".to_owned()));
     facts.push(match attempt.ending.as_ref().map(|ending| &ending.outcome) {
         None => format!("running for {}", whole_seconds(took)),
+        Some(Outcome::Succeeded { .. }) if attempt.role == Role::Review => {
+            format!("approved after {took}")
+        }
+        Some(Outcome::Succeeded { .. }) if attempt.waived.is_some() => "accepted anyway".to_owned(),
         Some(Outcome::Succeeded { .. }) => format!("done in {took}"),
+        Some(Outcome::Objected { .. }) => format!("asked for changes after {took}"),
         Some(Outcome::Failed { why, .. }) => format!("failed after {took}: {why}"),
         Some(Outcome::Stopped { .. }) => format!("stopped after {took}"),
         Some(Outcome::Deferred { why }) => format!("put off: {why}"),
