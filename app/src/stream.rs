@@ -27,6 +27,7 @@ fn connect(session: Session, board: Option<Board>, wait: u32) {
             (Ok(Update::Runs(runs)), _) => session.runs.set(runs),
             (Ok(Update::Events(events)), Some(board)) => board.fold(&events),
             (Ok(Update::Output(tasks)), Some(board)) => board.fresh_output.set(tasks),
+            (Ok(Update::SlackTrouble(trouble)), _) => session.slack_trouble.set(trouble),
             (Ok(_), None) => {}
             // The server is of another version now, and so is its page.
             (Err(_), _) => drop(window().location().reload()),
@@ -36,6 +37,7 @@ fn connect(session: Session, board: Option<Board>, wait: u32) {
         let was_connected = session.connected.get_untracked();
         let wait = if was_connected { FIRST_WAIT_MS } else { (wait * 2).min(LONGEST_WAIT_MS) };
         session.connected.set(false);
+        session.slack_trouble.set(None);
         Timeout::new(wait, move || connect(session, board, wait)).forget();
     });
 }

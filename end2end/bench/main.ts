@@ -9,8 +9,9 @@ import { launchOptions } from "../support/programs.ts";
 import { Server } from "../support/server.ts";
 import { baseline } from "./baseline.ts";
 import * as measure from "./measure.ts";
+import { transcriptTimes } from "./transcript.ts";
 
-const SIZES = (process.env.SIZES ?? "23,100,1000,2000").split(",").map(Number);
+const SIZES = (process.env.SIZES ?? "23,100,1000,2000").split(",").filter(Boolean).map(Number);
 const WORKERS = 16;
 const LOADS = 5;
 const STATUS_CHANGES = 5;
@@ -154,6 +155,8 @@ console.log(`Chromium ${browser.version()}, headless, no GPU; ${cpus().length} c
 console.log("Gestures show frames a second, and main-thread CPU time for each frame.");
 try {
   for (const [name, graph] of cases()) await bench(browser, name, graph, process.argv[2]);
+  for (const [name, times] of Object.entries(await transcriptTimes(browser)))
+    console.log(`${name}: ${ms(median(times))}`);
 } finally {
   await browser.close();
 }

@@ -1,23 +1,14 @@
-import { dirname, join } from "node:path";
 import { expect, test } from "../support/fixtures.ts";
-import { orcaDag } from "../support/programs.ts";
-import type { Plan } from "../support/server.ts";
-
-/** One task for the scripted agent. */
-function scripted(...steps: string[]): Plan {
-  const harness = `acp:'${join(dirname(orcaDag), "fake-acp")}'`;
-  const spec = ["Add the export.", ...steps.map((step) => `@ ${step}`)].join("\n");
-  return { tasks: [{ id: "export", harness, spec }] };
-}
+import { scripted } from "../support/programs.ts";
 
 test("a conversation is watched, answered and steered", async ({ server, view, page }, info) => {
-  const work = ["think Where is it?", "say <b>Looking</b>", "shell echo tested", "usage 42", "wait"];
+  const work = ["think Where is it?", "say <b>Looking</b> **here**", "shell echo tested", "usage 42", "wait"];
   const steered = ["echo", "wait", "model", "wait", "say connected", "wait", "report succeeded exported"];
   await view.open(server, await server.run(scripted(...work, ...steered)));
   await page.getByRole("button", { name: "Allow once" }).first().click();
   await view.node("export").click();
   const transcript = view.panel.getByRole("region", { name: "Transcript" });
-  await expect(transcript.locator(".message")).toHaveText("<b>Looking</b>");
+  await expect(transcript.locator(".message")).toHaveText("<b>Looking</b> here");
   await expect(transcript).toContainText("echo tested · completed");
   await expect(view.panel).toContainText("Context 42% full · 0.25 USD");
 
@@ -26,9 +17,11 @@ test("a conversation is watched, answered and steered", async ({ server, view, p
     .getByLabel("Images")
     .setInputFiles({ name: "a.png", mimeType: "image/png", buffer: Buffer.alloc(3 << 20) });
   await view.panel.getByLabel("Message").fill("Use commas");
-  await view.button("Send").click();
-  await expect(transcript).toContainText("Use commas (+1 image)");
-  await expect(transcript.locator(".message").last()).toHaveText("Use commas");
+  await page.keyboard.press("Shift+Enter");
+  await page.keyboard.type("for fields");
+  await page.keyboard.press("Enter");
+  await expect(transcript).toContainText("Use commas … (+1 image)");
+  await expect(transcript.locator(".message").last()).toHaveText("Use commas for fields");
   await view.panel.getByLabel("Model now").selectOption("large");
   await expect(transcript.locator(".message").last()).toHaveText("large");
 

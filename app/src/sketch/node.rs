@@ -170,7 +170,7 @@ fn badge(run: &Run, index: TaskIndex) -> String {
     let task = run.task(index);
     let program = |harness: &Harness| {
         let first = harness.as_str().split_whitespace().next().unwrap_or_default();
-        first.rsplit('/').next().unwrap_or_default().to_owned()
+        first.rsplit('/').next().unwrap_or_default().trim_matches(['\'', '"']).to_owned()
     };
     let settled = matches!(run.phase(index), Phase::Working | Phase::Completed);
     match (&task.def.work, task.attempts.last().and_then(|last| last.harness())) {

@@ -58,7 +58,7 @@ pub enum Reported {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Ask {
     pub question: String,
-    /// Answers to choose from, if there are obvious ones.
+    /// Answers to choose from, if there are obvious ones, with the one that you recommend first.
     #[serde(default)]
     pub options: Vec<String>,
 }

@@ -81,6 +81,7 @@ pub enum Channel {
     Terminal,
     Api,
     Orca,
+    Slack,
 }
 
 impl fmt::Display for Channel {
@@ -90,6 +91,7 @@ impl fmt::Display for Channel {
             Self::Terminal => "at the command line",
             Self::Api => "through the API",
             Self::Orca => "in Orca",
+            Self::Slack => "in Slack",
         })
     }
 }

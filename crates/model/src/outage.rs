@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Choice, Event, Facts, Fault, Harness, ItemId, Millis, Phase, Refusal, Run, TaskId,
-    TaskIndex, Timestamp,
+    Answer, Choice, Event, Facts, Fault, Harness, ItemId, Millis, Phase, Refusal, Run, RunId,
+    TaskId, TaskIndex, Timestamp,
 };
 
 const FIRST_WAIT: u64 = 60_000;
@@ -16,7 +16,9 @@ const LONGEST_WAIT: u64 = 30 * 60_000;
 pub struct Outage {
     pub id: ItemId,
     pub harness: Harness,
-    /// The task that met it.
+    /// The one Run whose inbox has it.
+    pub asked_in: RunId,
+    /// A task of that Run that needs the harness.
     pub task: TaskId,
     pub why: String,
     /// The installed harnesses that could take over.
@@ -42,6 +44,10 @@ pub enum OutageEvent {
     /// It is time to try again.
     Due,
     Over,
+    /// A person moved the harness's tasks to this one.
+    Switched(Harness),
+    /// This is how it stands in another Run.
+    Shared(Box<Outage>),
 }
 
 impl Fault {
@@ -77,6 +83,7 @@ impl Facts {
             (OutageEvent::Met { id, task, why, others }, None) => self.outages.push(Outage {
                 id,
                 harness: harness.clone(),
+                asked_in: self.info.id.clone(),
                 task,
                 why,
                 others,
@@ -91,18 +98,50 @@ impl Facts {
                 if outage.until.is_none() {
                     let wait = (FIRST_WAIT << outage.times.min(16)).min(LONGEST_WAIT);
                     (outage.until, outage.times) = (Some(at + Millis(wait)), outage.times + 1);
-                    (outage.task, outage.why) = (task, why);
+                    (outage.asked_in, outage.task, outage.why) = (self.info.id.clone(), task, why);
                 }
             }
             (OutageEvent::Accepted, Some(known)) => self.outages[known].accepted = true,
             (OutageEvent::Due, Some(known)) => self.outages[known].until = None,
-            (OutageEvent::Over, Some(known)) => drop(self.outages.remove(known)),
+            (OutageEvent::Over | OutageEvent::Switched(_), Some(known)) => {
+                drop(self.outages.remove(known))
+            }
+            (OutageEvent::Shared(outage), Some(known)) => self.outages[known] = *outage,
+            (OutageEvent::Shared(outage), None) => self.outages.push(*outage),
             (_, None) => {}
         }
     }
 }
 
 impl Run {
+    pub fn outage(&self, harness: &Harness) -> Option<&Outage> {
+        self.outages.iter().find(|outage| outage.harness == *harness)
+    }
+
+    /// Another server has its own logins and limits.
+    fn runs_on(&self, task: TaskIndex, harness: &Harness) -> bool {
+        self.next_agent(task).is_some_and(|agent| agent.harness == *harness && agent.on.is_none())
+    }
+
+    /// The outage as this Run's to ask about, if it needs the harness.
+    pub fn inherit(&self, outage: &Outage) -> Option<Outage> {
+        let needs_it = |&task: &TaskIndex| {
+            self.phase(task) != Phase::Completed && self.runs_on(task, &outage.harness)
+        };
+        let task = self.task((0..self.tasks.len()).find(needs_it)?).def.id.clone();
+        Some(Outage { asked_in: self.id().clone(), task, ..outage.clone() })
+    }
+
+    /// Gives the unfinished tasks of one harness, if there are any, to another.
+    pub fn move_tasks(&self, from: &Harness, to: &Harness) -> Option<Event> {
+        let is_its_own =
+            |&task: &TaskIndex| self.task(task).def.is_agent() && self.agent(task).harness == *from;
+        let unfinished = (0..self.tasks.len()).filter(|&task| self.phase(task) != Phase::Completed);
+        let tasks: Vec<_> =
+            unfinished.filter(is_its_own).map(|task| self.task(task).def.id.clone()).collect();
+        (!tasks.is_empty()).then(|| Event::Chosen(Choice::Harness(tasks, Some(to.clone()))))
+    }
+
     /// Each paused harness, with the time at which it is tried again.
     pub(crate) fn paused_harnesses(&self) -> impl Iterator<Item = (&Outage, Timestamp)> {
         self.outages.iter().filter_map(|outage| Some((outage, outage.until?)))
@@ -111,14 +150,14 @@ impl Run {
     /// What keeps the task's harness from starting it.
     pub fn outage_of(&self, task: TaskIndex) -> Option<&Outage> {
         let mut paused = self.paused_harnesses().map(|(outage, _)| outage);
-        paused
-            .find(|outage| self.next_agent(task).is_some_and(|next| next.harness == outage.harness))
+        paused.find(|outage| self.runs_on(task, &outage.harness))
     }
 
     /// Those that a person has yet to decide about.
     pub(crate) fn open_outages(&self) -> impl Iterator<Item = &Outage> {
         let paused = self.paused_harnesses().map(|(outage, _)| outage);
-        paused.filter(|outage| self.is_active() && !outage.accepted)
+        paused
+            .filter(|outage| self.is_active() && !outage.accepted && outage.asked_in == *self.id())
     }
 
     pub(crate) fn answer_outage(
@@ -141,14 +180,8 @@ impl Run {
                 options: outage.options(),
             });
         };
-        let moves = |&task: &TaskIndex| {
-            self.task(task).def.is_agent()
-                && self.phase(task) != Phase::Completed
-                && self.agent(task).harness == outage.harness
-        };
-        let tasks = (0..self.tasks.len()).filter(moves).map(|task| self.task(task).def.id.clone());
-        let choice = Choice::Harness(tasks.collect(), Some(other.clone()));
-        Ok(vec![Event::Chosen(choice), about_it(OutageEvent::Over)])
+        let moved = self.move_tasks(&outage.harness, other);
+        Ok(moved.into_iter().chain([about_it(OutageEvent::Switched(other.clone()))]).collect())
     }
 }
 

@@ -51,6 +51,8 @@ pub enum Update {
     Output(Vec<TaskId>),
     /// All Runs, newest first.
     Runs(Vec<RunSummary>),
+    /// Why Slack cannot be used, or that it can again.
+    SlackTrouble(Option<String>),
 }
 
 /// What a person agrees to by pressing Run.

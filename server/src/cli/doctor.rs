@@ -42,7 +42,12 @@ pub fn doctor(context: &Context) -> ExitCode {
     context.out.result(&json!({ "ok": ok, "checks": checks }), || {
         let rows = checks.iter().flat_map(|check| {
             let found = [
-                if check.ok { "ok" } else { "PROBLEM" }.to_owned(),
+                match (check.ok, &check.code) {
+                    (true, None) => "ok",
+                    (true, Some(_)) => "note",
+                    (false, _) => "PROBLEM",
+                }
+                .to_owned(),
                 check.name.clone(),
                 check.message.clone(),
             ];
@@ -96,9 +101,8 @@ async fn checks(context: &Context) -> Vec<Check> {
     for harness in wanted.iter().cloned().chain(AGENTS.map(Harness::from)).collect::<BTreeSet<_>>()
     {
         let found = harness::installed(&harness, workspace, &environment).await;
-        // An adapter brings its own copy of the agent.
-        let adapter = harness::speaker(&harness::launch(&harness, workspace, &environment));
-        if found.is_err() && !is_usable && !harness.is_command() && adapter.is_ok() {
+        // Without Orca it is the adapter that counts, and that brings its own copy of the agent.
+        if found.is_err() && !is_usable && !harness.is_command() {
             continue;
         }
         // An agent that nothing asks for need not be there.
@@ -106,14 +110,14 @@ async fn checks(context: &Context) -> Vec<Check> {
             checks.push(Check::new("harness", found.map(|()| format!("{harness} is installed"))));
         }
     }
-    // With Orca running, it is Orca that starts the agents.
-    let manifests = if is_usable { Vec::new() } else { lanes::manifests(context).await };
-    for manifest in manifests {
-        // Whoever has the agent but not its adapter is told how to get it.
+    for manifest in lanes::manifests(context).await {
         let harness = Harness::from(manifest.agent.as_str());
-        if manifest.installed || harness::installed(&harness, workspace, &environment).await.is_ok()
-        {
-            checks.push(local_agent(manifest, wanted.contains(&harness)));
+        // With Orca running, it is Orca that starts the agents.
+        let is_needed = !is_usable && wanted.contains(&harness);
+        // Whoever has the agent but not its adapter is told how to get it.
+        let has_it = harness::installed(&harness, workspace, &environment).await.is_ok();
+        if is_needed || has_it || manifest.installed {
+            checks.push(local_agent(manifest, is_needed));
         }
     }
     checks

@@ -24,7 +24,7 @@ pub struct Subscription {
     runs: Option<bool>,
 }
 
-/// A WebSocket of JSON messages: `{events}`, `{output}` or `{runs}`.
+/// A WebSocket of JSON messages: `{events}`, `{output}`, `{runs}` or `{slackTrouble}`.
 #[utoipa::path(get, path = "/api/stream", params(Subscription), responses((status = SWITCHING_PROTOCOLS), (status = "default", body = Failure)))]
 pub async fn stream(
     State(server): State<Server>,

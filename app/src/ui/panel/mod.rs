@@ -4,6 +4,7 @@ mod agent;
 mod attempts;
 mod output;
 mod steering;
+mod tail;
 mod task;
 mod transcript;
 

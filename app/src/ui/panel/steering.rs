@@ -1,7 +1,12 @@
 //! What a person can do to a live conversation.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use leptos::{ev::SubmitEvent, html::Input, prelude::*, task::spawn_local};
+use leptos::{
+    ev::{KeyboardEvent, SubmitEvent},
+    html::Input,
+    prelude::*,
+    task::spawn_local,
+};
 use model::{Conversation, Image, McpServer, Steer};
 use web_sys::HtmlInputElement;
 
@@ -41,7 +46,7 @@ async fn read_images(picker: &HtmlInputElement) -> Result<Vec<Image>, Failure> {
 
 fn follow_up(subject: Subject) -> AnyView {
     let (typed, picker) = (RwSignal::new(String::new()), NodeRef::<Input>::new());
-    let submit = move |event: SubmitEvent| {
+    let submit = move |event: &web_sys::Event| {
         event.prevent_default();
         let (text, Some(picker)) = (typed.get_untracked(), picker.get_untracked()) else { return };
         spawn_local(async move {
@@ -52,9 +57,14 @@ fn follow_up(subject: Subject) -> AnyView {
             }
         });
     };
+    let pressed = move |key: KeyboardEvent| {
+        if key.key() == "Enter" && !key.shift_key() && !key.is_composing() {
+            submit(&key);
+        }
+    };
     view! {
-        <form class="steering" aria-label="Follow-up" on:submit=submit>
-            <input aria-label="Message" placeholder="Tell the agent something" prop:value=typed on:input=move |event| typed.set(event_target_value(&event)) />
+        <form class="steering" aria-label="Follow-up" on:submit=move |event| submit(&event)>
+            <textarea aria-label="Message" placeholder="Tell the agent something" prop:value=typed on:input=move |event| typed.set(event_target_value(&event)) on:keydown=pressed></textarea>
             <input type="file" aria-label="Images" accept="image/png,image/jpeg,image/gif,image/webp" multiple node_ref=picker />
             <div class="row">
                 <button type="submit" class="button go">"Send"</button>

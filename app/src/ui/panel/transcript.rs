@@ -1,20 +1,19 @@
 //! An agent's conversation, followed as it grows.
 
-use gloo_timers::callback::Timeout;
-use leptos::{html::Div, prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use model::{ChangedFile, Item, ToolCall, TranscriptPage, Usage};
 
-use super::Subject;
-use crate::{api, ui::text::sentence};
+use super::{
+    Subject,
+    tail::{Growing, Place, Reader, follow, scroller},
+};
+use crate::{api, markdown};
 
 /// Older rows are let go, and a reader that is further behind than this jumps to the end.
 const KEPT_ROWS: usize = 300;
 const KEPT_BYTES: u64 = 256 * 1024;
 /// A long message is several rows, so that each new piece lays out only the last.
 const ROW_BYTES: usize = 4096;
-const PAUSE_BETWEEN_READS_MS: u32 = 15;
-/// Within this many pixels of the end, the view stays at the end.
-const FOLLOW_SLACK: i32 = 24;
 
 #[derive(Clone, Debug, PartialEq)]
 struct Row {
@@ -28,26 +27,35 @@ struct Row {
 struct Tail {
     rows: Vec<Row>,
     usage: Option<Usage>,
-    /// Where to read on from. `None` asks for the end.
-    next: Option<u64>,
-    /// Something came before `rows`.
-    cut: bool,
+    place: Place,
+}
+
+impl Growing for Tail {
+    type Page = TranscriptPage;
+    const PAUSE_BETWEEN_READS_MS: u32 = 15;
+
+    fn place(&self) -> Place {
+        self.place
+    }
+
+    fn absorb(&mut self, page: TranscriptPage) -> bool {
+        if self.place.next != Some(page.start) {
+            self.rows.clear();
+            self.place.cut = page.start > 0;
+        }
+        page.entries.into_iter().for_each(|entry| self.add(entry.seq, entry.item));
+        self.place.cut |= self.rows.drain(..self.rows.len().saturating_sub(KEPT_ROWS)).count() > 0;
+        self.place.advance(page.start, page.next, page.end, KEPT_BYTES)
+    }
+}
+
+/// A row ends after a line, and outside a block of code, unless that would make it very long.
+fn has_room(text: &str) -> bool {
+    let may_end = || text.ends_with('\n') && text.matches("```").count().is_multiple_of(2);
+    text.len() < ROW_BYTES || text.len() < 4 * ROW_BYTES && !may_end()
 }
 
 impl Tail {
-    /// Takes in a page, and says whether more is waiting.
-    fn absorb(&mut self, page: TranscriptPage) -> bool {
-        if self.next != Some(page.start) {
-            self.rows.clear();
-            self.cut = page.start > 0;
-        }
-        page.entries.into_iter().for_each(|entry| self.add(entry.seq, entry.item));
-        self.cut |= self.rows.drain(..self.rows.len().saturating_sub(KEPT_ROWS)).count() > 0;
-        let behind = page.end.saturating_sub(page.next);
-        self.next = (behind <= KEPT_BYTES).then_some(page.next);
-        behind > 0 && page.next > page.start
-    }
-
     fn add(&mut self, seq: u64, item: Item) {
         let same_call = |row: &Row| matches!((&row.item, &item), (Item::Tool(old), Item::Tool(new)) if old.id == new.id && old.status == model::ToolStatus::Running);
         let row = match self.rows.iter().rposition(same_call) {
@@ -66,8 +74,7 @@ impl Tail {
             }
             (Some(Row { key, item: Item::Message { text } }), Item::Message { text: more })
             | (Some(Row { key, item: Item::Thought { text } }), Item::Thought { text: more })
-                if text.len() < ROW_BYTES
-                    || !text.ends_with('\n') && text.len() < 4 * ROW_BYTES =>
+                if has_room(text) =>
             {
                 key.1 = seq;
                 text.push_str(&more);
@@ -78,76 +85,13 @@ impl Tail {
 }
 
 pub fn transcript(subject: Subject, attempt: u32) -> AnyView {
-    let board = subject.board;
-    let tail = RwSignal::new(Tail::default());
-    let trouble = RwSignal::new(None::<String>);
-    let (wanted, busy) = (RwSignal::new(true), RwSignal::new(false));
-    let (element, at_end) = (NodeRef::<Div>::new(), StoredValue::new(true));
-
-    Effect::new(move || {
-        if !wanted.get() || busy.get() {
-            return;
-        }
-        wanted.set(false);
-        busy.set(true);
-        let from = tail.read_untracked().next;
-        let reading = api::read_transcript(board.id(), subject.id.get_value(), attempt, from);
-        spawn_local(async move {
-            let page = reading.await;
-            if tail.is_disposed() {
-                return;
-            }
-            trouble.set(page.as_ref().err().map(ToString::to_string));
-            if page.is_ok_and(|page| tail.write().absorb(page)) {
-                wanted.set(true);
-            }
-            Timeout::new(PAUSE_BETWEEN_READS_MS, move || _ = busy.try_set(false)).forget();
-        });
-    });
-    Effect::new(move || {
-        if board.session.connected.get() {
-            wanted.set(true);
-        }
-    });
-    Effect::new(move || {
-        if board.fresh_output.read().contains(&subject.id.read_value()) {
-            wanted.set(true);
-        }
-    });
-    Effect::new(move || {
-        tail.track();
-        request_animation_frame(move || {
-            if let Some(list) = element.try_get_untracked().flatten().filter(|_| at_end.get_value())
-            {
-                list.set_scroll_top(list.scroll_height());
-            }
-        });
-    });
-    let scrolled = move |event| {
-        let list: web_sys::Element = event_target(&event);
-        at_end.set_value(
-            list.scroll_top() + list.client_height() + FOLLOW_SLACK >= list.scroll_height(),
-        );
-    };
-    let remark = Memo::new(move |_| {
-        let whole = || {
-            format!(
-                "this is the end; `orca-dag logs {} {}` has more.",
-                board.id(),
-                *subject.id.read_value()
-            )
-        };
-        trouble.get().or_else(|| tail.read().cut.then(whole))
-    });
+    let read =
+        move |from| api::read_transcript(subject.board.id(), subject.id.get_value(), attempt, from);
+    let Reader::<Tail> { tail, remark, .. } = follow(subject, read);
+    let rows = view! { <For each=move || tail.read().rows.clone() key=|row| row.key children=|row| show(row.item) /> };
     let usage = Memo::new(move |_| tail.read().usage.as_ref().map(describe));
-    view! {
-        <div class="transcript" role="region" aria-label="Transcript" tabindex="0" node_ref=element on:scroll=scrolled>
-            <For each=move || tail.read().rows.clone() key=|row| row.key children=|row| show(row.item) />
-        </div>
-        {move || usage.get().map(|usage| view! { <p class="hint">{usage}</p> })}
-        {move || remark.get().map(|remark| view! { <p class="hint">{sentence(&remark)}</p> })}
-    }
-    .into_any()
+    let usage = move || usage.get().map(|usage| view! { <p class="hint">{usage}</p> });
+    (scroller("transcript", "Transcript", tail, rows.into_any()), usage, remark).into_any()
 }
 
 fn describe(usage: &Usage) -> String {
@@ -158,7 +102,10 @@ fn describe(usage: &Usage) -> String {
 fn show(item: Item) -> AnyView {
     let said = |class: &'static str, text: String| view! { <p class=class>{text}</p> }.into_any();
     match item {
-        Item::Message { text } => said("message", text),
+        Item::Message { text } => {
+            view! { <div class="message prose" inner_html=markdown::render(&text)></div> }
+                .into_any()
+        }
         Item::Thought { text } => said("thought", text),
         Item::Event { text } => said("event", text),
         Item::Prompt { text, images } => {

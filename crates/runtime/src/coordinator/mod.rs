@@ -7,6 +7,7 @@ mod draft;
 mod effects;
 mod handle;
 mod job;
+mod outages;
 
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -274,10 +275,12 @@ impl Coordinator {
         durability: Durability,
         write: impl FnOnce(&mut Draft<'_>) -> T,
     ) -> Result<T> {
-        self.load(id)?;
+        let was_active = self.load(id)?.run.is_active();
+        let outages = if was_active { Vec::new() } else { self.outages_around(id) };
         let loaded = self.runs.get_mut(id).expect("just loaded");
         let mut draft = Draft::new(&mut loaded.run);
         let value = write(&mut draft);
+        outages::adopt(&mut draft, outages);
         if draft.is_active() && draft.environment_lost == self.environments.contains_key(id) {
             draft.emit(if draft.environment_lost {
                 Event::EnvironmentSupplied
@@ -300,6 +303,7 @@ impl Coordinator {
             self.summaries.send_replace(());
         }
         self.act(id);
+        self.share_outages(id, &events);
         Ok(value)
     }
 

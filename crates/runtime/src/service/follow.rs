@@ -51,6 +51,7 @@ struct Output {
 struct Runs {
     ours: watch::Receiver<()>,
     orcas: watch::Receiver<Vec<RunRow>>,
+    slack: watch::Receiver<Option<String>>,
     sent: Option<Vec<RunSummary>>,
     due: bool,
     not_before: Instant,
@@ -77,9 +78,14 @@ impl Service {
                 .ask(|coordinator| Ok(coordinator.summaries.subscribe()))
                 .await?;
             let orcas = self.orca_runs.rows.subscribe();
+            let mut slack = self.slack_trouble.subscribe();
+            if slack.borrow().is_some() {
+                slack.mark_changed();
+            }
             follower.runs = Some(Runs {
                 ours,
                 orcas,
+                slack,
                 sent: None,
                 due: true,
                 not_before: now,
@@ -176,6 +182,7 @@ impl Runs {
                 let changed = tokio::select! {
                     changed = self.ours.changed() => changed,
                     changed = self.orcas.changed() => changed,
+                    Ok(()) = self.slack.changed() => return Ok(Update::SlackTrouble(self.slack.borrow().clone())),
                 };
                 changed.map_err(|_| Error::ShuttingDown)?;
                 self.due = true;

@@ -41,6 +41,8 @@ pub struct Service {
     world: World,
     workspaces: Arc<Workspaces>,
     orca_runs: Arc<OrcaRuns>,
+    /// Why Slack cannot be used, for the page and `doctor`.
+    pub slack_trouble: tokio::sync::watch::Sender<Option<String>>,
 }
 
 impl Service {
@@ -54,6 +56,7 @@ impl Service {
             world: Coordinator::start(home.to_owned(), orca)?,
             workspaces,
             orca_runs: Arc::default(),
+            slack_trouble: Default::default(),
         })
     }
 

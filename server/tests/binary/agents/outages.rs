@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{plan, script, space};
-use crate::space::text;
+use crate::space::{list, text, until_file};
 
 #[test]
 fn a_limit_pauses_only_its_harness_and_spends_no_retry() {
@@ -46,4 +46,45 @@ fn a_lost_login_says_how_to_log_in() {
     std::fs::remove_file(space.scratch("user/logged-out")).unwrap();
     space.answer("limit", "Try now");
     space.until_state(&run, "completed");
+}
+
+#[test]
+fn a_limit_pauses_every_run_with_one_item() {
+    let space = space();
+    let early = json!({ "tasks": [
+        { "id": "hold", "run": until_file("go") },
+        { "id": "a", "needs": ["hold"], "spec": script(&["report succeeded ok"]) },
+    ] });
+    let early = space.start(&early.to_string());
+    let first = space.start(&plan(&["fail 429 slow down", "report succeeded ok"]));
+    let item = space.item("limit");
+    space.write("go", "");
+    let late = space.start(&plan(&["report succeeded ok"]));
+    for run in [&early, &late] {
+        assert!(space.until_state(run, "waiting").reason("a").contains("usage limit"));
+    }
+    space.cli(&["dispatch", "--agent", "claude", "hello"]).exits(3).says("agent_unavailable");
+    assert_eq!((space.inbox(), space.prompts().len()), (vec![item.clone()], 1));
+
+    space.cli(&["stop", &first]);
+    let inbox = space.inbox();
+    assert!(inbox.len() == 1 && inbox[0]["id"] == item["id"] && inbox[0]["runId"] != first);
+
+    space.answer("limit", "Switch to codex");
+    for run in [&early, &late] {
+        space.until_state(run, "completed");
+        let run = space.get(&format!("/api/runs/{run}"));
+        assert_eq!(list(&run["tasks"]).last().unwrap()["attempts"][0]["agent"]["harness"], "codex");
+    }
+}
+
+#[test]
+fn trying_again_lets_every_run_go_on() {
+    let space = space();
+    let first = space.start(&plan(&["fail 429 slow down", "report succeeded ok"]));
+    space.item("limit");
+    let second = space.start(&plan(&["report succeeded ok"]));
+    space.answer("limit", "Try now");
+    space.until_state(&first, "completed");
+    space.until_state(&second, "completed");
 }

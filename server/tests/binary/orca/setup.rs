@@ -18,7 +18,10 @@ fn problems(space: &Space) -> Vec<Value> {
 #[test]
 fn doctor_names_each_problem_and_its_fix_mends_it() {
     let mut orca = fake_only!();
-    orca.cli(&["doctor"]).exits(0).says("1.4.184 is running");
+    orca.cli(&["doctor"])
+        .exits(0)
+        .says("1.4.184 is running")
+        .says("@agentclientprotocol/codex-acp");
     orca.workspace = orca.scratch("user");
     let unregistered = &problems(&orca)[0];
     assert_eq!(unregistered["code"], "workspace_not_registered");

@@ -15,8 +15,8 @@ fn main() {
     match args[..] {
         ["models", ..] => return println!("{MODELS}"),
         ["--version"] => return println!("fake-agent {}", env!("CARGO_PKG_VERSION")),
-        // Orca probes `codex` this way as it starts, and would wait for an answer.
-        _ if args.contains(&"app-server") => std::process::exit(1),
+        // Orca probes `codex` this way and `doctor` opencode, and each would wait for an answer.
+        _ if args.contains(&"app-server") || args.contains(&"acp") => std::process::exit(1),
         _ => {}
     }
     let name = argv[0].rsplit('/').next().unwrap_or_default();

@@ -1,7 +1,7 @@
 //! How a conversation's end becomes the attempt's outcome.
 
 use agents::{Facts, Failure, shortened, tools::Reported};
-use model::{Event, Fault, NativeStatus, OutageEvent, Outcome, TaskEvent, Turn};
+use model::{Event, Fault, NativeStatus, Outage, OutageEvent, Outcome, TaskEvent, Turn};
 
 use super::Driver;
 use crate::{
@@ -103,7 +103,7 @@ impl Driver<'_> {
         let harness = self.job.attempt.harness().cloned().unwrap_or_default();
         self.job
             .record(move |draft, _| {
-                if draft.outages.iter().any(|one| one.harness == harness && one.until.is_none()) {
+                if draft.outage(&harness).is_some_and(|outage| outage.until.is_none()) {
                     draft.emit(Event::Outage(harness, OutageEvent::Over));
                 }
             })
@@ -122,4 +122,16 @@ pub(super) async fn interrupted(job: &Job, is_lane: bool) {
     job.report(TaskEvent::Turn(lost)).await;
     let log = transcript::read_as_log(job.log(), None).unwrap_or_default();
     job.conclude(Outcome::Failed { why, output: last_part(log.text.as_bytes()) }).await;
+}
+
+/// Fails a lane whose harness is paused, without starting it. Says whether it did.
+pub(super) async fn refuse_if_paused(job: &Job) -> bool {
+    let (id, harness) = (job.run.id().clone(), job.attempt.harness().cloned());
+    let outages = job.run.coordinator().ask(move |coordinator| Ok(coordinator.outages_around(&id)));
+    let mut outages = outages.await.into_iter().flatten();
+    let is_paused = |one: &Outage| one.until.is_some() && harness.as_ref() == Some(&one.harness);
+    let Some(outage) = outages.find(is_paused) else { return false };
+    job.report(TaskEvent::Turn(Turn { fault: Some(Fault::Limit), ..Turn::default() })).await;
+    job.conclude(Outcome::failed(outage.why)).await;
+    true
 }

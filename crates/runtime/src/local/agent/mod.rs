@@ -81,6 +81,9 @@ pub(crate) async fn attempt(job: Job, talk: Talk) {
     let Some(environment) = &job.environment else {
         return ending::interrupted(&job, talk.is_lane).await;
     };
+    if talk.is_lane && ending::refuse_if_paused(&job).await {
+        return;
+    }
     let offer = if talk.is_lane { Offer::AskOnly } else { Offer::ReportAndAsk };
     let tools = fs::create_dir_all(job.folder.context())
         .and_then(|()| Tools::serve(&std::env::current_exe()?, offer));
