@@ -40,8 +40,8 @@ impl Run {
             Event::TasksAdded(defs) => {
                 let on_orca = facts.info.engine == Engine::Orca;
                 facts.tasks.extend(defs.iter().map(|def| Task {
-                    // A planned gate has yet to be made in Orca.
-                    unsynced: on_orca && def.gate.is_some(),
+                    // Orca has yet to be told of a planned gate, or that the task is finished.
+                    unsynced: on_orca && (def.gate.is_some() || def.done),
                     changed_at: if on_orca { seq } else { 0 },
                     ..Task::new(def.clone())
                 }));

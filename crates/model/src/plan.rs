@@ -49,6 +49,9 @@ pub struct TaskDef {
     pub needs: Vec<TaskId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub gate: Option<GateDef>,
+    /// It was finished before the Run, and begins as accepted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub done: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub agent: Agent,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -91,6 +94,7 @@ impl TaskDef {
             work,
             needs: Vec::new(),
             gate: None,
+            done: false,
             agent: Agent::default(),
             permissions: None,
             retries: 0,

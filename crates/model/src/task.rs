@@ -7,6 +7,8 @@ use crate::{
     Work, is_default,
 };
 
+const DONE_BEFORE: &str = "Finished before this Run.";
+
 /// A task's place in [`Facts::tasks`](crate::Facts::tasks).
 pub type TaskIndex = usize;
 
@@ -81,13 +83,13 @@ pub struct Deferral {
 impl Task {
     pub(crate) fn new(def: Arc<TaskDef>) -> Self {
         Self {
-            unasked: def.gate.iter().cloned().collect(),
+            unasked: def.gate.iter().filter(|_| !def.done).cloned().collect(),
+            verdict: def.done.then(|| Verdict::Accepted { result: Some(DONE_BEFORE.to_owned()) }),
             def,
             gates: Vec::new(),
             attempts: Vec::new(),
             failures: 0,
             deferral: None,
-            verdict: None,
             outdated: false,
             next: Next::Work,
             objections: 0,

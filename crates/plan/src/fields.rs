@@ -124,6 +124,8 @@ pub const TASK: &[Field] = &[
         .elsewhere(&["command", "cmd", "script", "shell"]),
     field("gate", Shape::Gate, "A question that a person must approve before the task starts.")
         .elsewhere(&["approval"]),
+    field("done", Shape::Flag, "It was finished before the Run, so it does not start.")
+        .elsewhere(&["status", "completed", "finished"]),
     HARNESS,
     MODEL,
     EFFORT,

@@ -100,6 +100,7 @@ impl Reader<'_> {
                 .and_then(|entry| self.prose(entry))
                 .map(|text| text.trim().to_owned()),
             gate: task.get_even_if_null("gate").and_then(|entry| self.gate(entry)),
+            done: task.get("done").and_then(|entry| self.flag(entry)).unwrap_or(false),
             agent: own.agent,
             permissions: own.permissions.or(inherited.permissions),
             retries: own.retries.or(inherited.retries).unwrap_or(0),

@@ -23,7 +23,7 @@ pub fn demo(context: &Context, detach: bool) -> Result<ExitCode> {
     let caller =
         Caller { workspace: Some(folder.to_string_lossy().into_owned()), ..client.caller() };
     let inputs = (!detach).then(Inputs::catch_interrupts).transpose()?;
-    let id = PlanFile::new("demo".to_owned(), PLAN.to_owned(), PLAN.as_bytes())?
+    let id = PlanFile::new("demo".to_owned(), PLAN.as_bytes(), &plan::Options::default())?
         .send(&client, true, caller)?
         .run_id;
     let signs_in = client.sign_in_link(Some(&id));

@@ -5,6 +5,7 @@ mod demo;
 mod doctor;
 mod export;
 mod follow;
+mod import;
 mod lanes;
 mod logs;
 mod open;
@@ -98,6 +99,8 @@ enum Verb {
     Answer(control::Reply),
     /// Open the page, signed in
     Open { run: Option<RunId> },
+    /// Print another tool's task list as a plan
+    Import(import::Options),
     /// Print a Run's graph as Mermaid or SVG
     Export(export::Options),
     /// Print the JSON Schema of a plan file
@@ -225,6 +228,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Answer(reply)) => control::answer(context, reply)?,
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,
         Some(Verb::Export(options)) => export::export(context, &options)?,
+        Some(Verb::Import(options)) => import::import(context, &options)?,
         Some(Verb::Schema) => out.print_json(&plan::schema()),
         Some(Verb::Uninstall(options)) => uninstall::uninstall(context, &options)?,
         Some(Verb::Shutdown) => control::shutdown(context)?,

@@ -28,6 +28,10 @@ pub struct PlanFile {
 impl PlanFile {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_with(path, &plan::Options::default())
+    }
+
+    pub fn read_with(path: &Path, options: &plan::Options) -> Result<Self> {
         let mut bytes = Vec::new();
         let mut read = |source: &mut dyn Read| {
             source.take(limits::PLAN_BYTES as u64 + 1).read_to_end(&mut bytes)
@@ -38,19 +42,32 @@ impl PlanFile {
             File::open(path).and_then(|mut file| read(&mut file))
         };
         done.map_err(|error| bad_usage(format!("cannot read {}: {error}", path.display())))?;
-        Self::new(path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned(), &bytes)
+        Self::new(path.display().to_string(), &bytes, options)
     }
 
-    pub fn new(name: String, text: String, bytes: &[u8]) -> Result<Self> {
-        let checked = plan::parse(bytes).map_err(|problems| bad_plan(&name, problems.0))?;
+    pub fn new(name: String, bytes: &[u8], options: &plan::Options) -> Result<Self> {
+        let checked =
+            plan::parse_with(bytes, options).map_err(|problems| bad_plan(&name, problems.0))?;
+        // The server is not told the options, so it gets what they led to.
+        let text = match checked.import() {
+            Some(_) => plan::write(checked.plan()),
+            None if options.selection != plan::Selection::default() => {
+                return Err(bad_usage(format!(
+                    "{name} is a plan already; --tag, --group and --unfinished are for another tool's file"
+                )));
+            }
+            None => String::from_utf8_lossy(bytes).into_owned(),
+        };
         Ok(Self { name, text, checked })
     }
 
     pub fn send(&self, client: &Client, start: bool, caller: Caller) -> Result<Applied> {
         let name =
             Path::new(&self.name).file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        super::import::tell(&self.checked);
         client
             .post("/api/plans", &NewPlan { plan: self.text.clone(), name, start, caller })
+            .map(|applied| Applied { import: self.checked.import().cloned(), ..applied })
             .map_err(|error| match error.downcast::<Failure>() {
                 Ok(failure) if !failure.problems.is_empty() => {
                     bad_plan(&self.name, failure.problems)
@@ -73,6 +90,8 @@ fn bad_plan(file: &str, problems: Vec<Diagnostic>) -> anyhow::Error {
 
 pub fn check(context: &Context, path: &Path) -> Result<()> {
     let PlanFile { name, checked, .. } = PlanFile::read(path)?;
+    super::import::tell(&checked);
+    let import = checked.import().cloned();
     let (environment, workspace) = (Environment::of_this_process(), &context.workspace);
     let engine =
         block_on(runtime::choose_engine(checked.engine(), &Orca::new(&environment), workspace));
@@ -83,7 +102,7 @@ pub fn check(context: &Context, path: &Path) -> Result<()> {
 
     let (tasks, edges) = (plan.tasks.len(), plan.tasks.iter().map(|task| task.needs.len()).sum());
     let gates = plan.tasks.iter().filter(|task| task.gate.is_some()).count();
-    let json = json!({ "ok": true, "engine": engine, "tasks": tasks, "edges": edges, "gates": gates, "warnings": warnings, "plan": plan });
+    let json = json!({ "ok": true, "engine": engine, "tasks": tasks, "edges": edges, "gates": gates, "warnings": warnings, "import": import, "plan": plan });
     let counts = [count(tasks, "task"), count(edges, "edge"), count(gates, "gate")].join(", ");
     context.out.result(&json, || format!("{name} is sound: {counts}, on the {engine} engine"));
     Ok(())

@@ -5,6 +5,7 @@ mod commands;
 mod crashes;
 mod gates;
 mod http;
+mod importing;
 mod orca;
 mod processes;
 mod skill;

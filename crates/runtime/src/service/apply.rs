@@ -22,6 +22,9 @@ pub struct Applied {
     pub tasks: usize,
     /// These will stop it from starting, unless another harness is chosen first.
     pub warnings: Vec<Problem>,
+    /// Set when the file was another tool's, with all that was guessed or dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<plan::Import>,
 }
 
 /// The engine that a plan asks for; otherwise Orca if it is running and knows the workspace.
@@ -70,10 +73,10 @@ pub async fn obstacles(
 impl Service {
     /// Makes a Run of the plan file in `bytes`. `name` is its objective unless it states one.
     pub async fn apply(&self, bytes: &[u8], name: &str, caller: &Caller) -> Result<Applied> {
-        let (plan, warnings, workspace) = self.prepare(bytes, caller).await?;
+        let (plan, import, warnings, workspace) = self.prepare(bytes, caller).await?;
         let applied = self.make(plan, name, &workspace, warnings).await?;
         self.await_orca(&applied.run_id).await?;
-        Ok(applied)
+        Ok(Applied { import, ..applied })
     }
 
     /// Like [`Service::apply`], and starts it. A plan that cannot start is not stored.
@@ -83,13 +86,13 @@ impl Service {
         name: &str,
         caller: Caller,
     ) -> Result<Applied> {
-        let (plan, problems, workspace) = self.prepare(bytes, &caller).await?;
+        let (plan, import, problems, workspace) = self.prepare(bytes, &caller).await?;
         if !problems.is_empty() {
             return Err(crate::Error::Blocked(problems));
         }
         let applied = self.make(plan, name, &workspace, problems).await?;
         self.execute(&applied.run_id, Command::Start, caller).await?;
-        Ok(applied)
+        Ok(Applied { import, ..applied })
     }
 
     /// Makes an empty Run, in Orca if that knows the workspace.
@@ -111,16 +114,17 @@ impl Service {
         &self,
         bytes: &[u8],
         caller: &Caller,
-    ) -> Result<(Plan, Vec<Problem>, std::path::PathBuf)> {
+    ) -> Result<(Plan, Option<plan::Import>, Vec<Problem>, std::path::PathBuf)> {
         let checked = plan::parse(bytes)?;
         self.admit(caller)?;
         let workspace = self.workspace(caller.workspace.as_deref())?;
         let engine = choose_engine(checked.engine(), self.orca(), &workspace).await;
+        let import = checked.import().cloned();
         let plan = checked.on(engine)?;
         let problems =
             obstacles(&plan, caller, &workspace, &self.environment_for(caller, &workspace)?)
                 .await?;
-        Ok((plan, problems, workspace))
+        Ok((plan, import, problems, workspace))
     }
 
     async fn make(
@@ -156,7 +160,7 @@ impl Service {
                 .await?;
             id
         };
-        Ok(Applied { run_id, engine, workspace: path, tasks, warnings })
+        Ok(Applied { run_id, engine, workspace: path, tasks, warnings, import: None })
     }
 
     /// Clears the tasks of every Run in Orca, which has no narrower reset.

@@ -8,7 +8,7 @@ mod recovery;
 mod setup;
 mod traps;
 
-use fixture::{InOrca, plan};
+pub use fixture::{InOrca, plan};
 
 /// Ends the test at once when the suite is pointed at a real Orca.
 macro_rules! fake_only {

@@ -1,0 +1,284 @@
+//! A graph as another tool states it, with its repeated ids, loose ends and loops.
+
+use std::collections::{HashMap, HashSet};
+
+use model::{GateDef, Plan, TaskDef, TaskId, Work, limits};
+
+use super::{Result, Selection, clip, knots, notes::Notes, paragraphs};
+use crate::{diagnostic::Place, yaml};
+
+const ID_CHARS: usize = 180;
+const TITLE_CHARS: usize = 100;
+/// Finished and dropped items may be many more than the tasks that are left.
+const MAX_ITEMS: usize = limits::TASKS * 10;
+const MAX_EDGES: usize = limits::EDGES * 2;
+
+/// An item's place in [`Sketch::items`].
+pub type ItemIndex = usize;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum State {
+    #[default]
+    Open,
+    Done,
+    /// Waits for a person's answer to this question.
+    Held(String),
+    /// Not in the plan. What needed it needs its needs instead.
+    LeftOut,
+}
+
+#[derive(Default)]
+pub struct Item {
+    pub id: String,
+    pub title: String,
+    /// Empty for an item that is only a decision.
+    pub spec: String,
+    pub state: State,
+    /// The item that takes this one in when grouping.
+    pub group: Option<ItemIndex>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Stated,
+    Guessed,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub need: ItemIndex,
+    pub task: ItemIndex,
+    pub basis: Basis,
+}
+
+#[derive(Default)]
+pub struct Sketch {
+    pub objective: Option<String>,
+    pub items: Vec<Item>,
+    pub notes: Notes,
+    edges: Vec<Edge>,
+    /// With how often each was asked for again.
+    by_id: HashMap<String, (ItemIndex, usize)>,
+}
+
+impl Sketch {
+    pub fn add(&mut self, mut item: Item) -> Result<ItemIndex> {
+        if self.items.len() == MAX_ITEMS {
+            return Err(too_many_tasks());
+        }
+        let wanted = id_of(&item.id);
+        item.id.clone_from(&wanted);
+        while self.by_id.contains_key(&item.id) {
+            let repeats = self.by_id.get_mut(&wanted).map_or(0, |(_, repeats)| {
+                *repeats += 1;
+                *repeats
+            });
+            item.id = format!("{wanted}-{}", repeats + 1);
+        }
+        if item.id != wanted {
+            self.notes.add("Renamed, as the id was taken", format!("{wanted} to {}", item.id));
+        }
+        self.by_id.insert(item.id.clone(), (self.items.len(), 0));
+        self.items.push(item);
+        Ok(self.items.len() - 1)
+    }
+
+    /// An item that is in the plan only when grouping puts others into it.
+    pub fn add_group(&mut self, id: String, title: &str) -> Result<ItemIndex> {
+        let group = Some(self.items.len());
+        self.add(Item {
+            id,
+            title: title.to_owned(),
+            state: State::LeftOut,
+            group,
+            spec: String::new(),
+        })
+    }
+
+    pub fn find(&self, id: &str) -> Option<ItemIndex> {
+        self.by_id.get(&id_of(id)).map(|&(index, _)| index)
+    }
+
+    /// Like [`Sketch::find`], and notes a need that does not exist.
+    pub fn find_need(&mut self, task: ItemIndex, id: &str) -> Option<ItemIndex> {
+        let found = self.find(id);
+        if found.is_none() {
+            let subject = format!("{} needs {}", self.items[task].id, id_of(id));
+            self.notes.add("Dropped a dangling dependency, on an id that is not there", subject);
+        }
+        found
+    }
+
+    pub fn note(&mut self, kind: &'static str, item: ItemIndex) {
+        self.notes.add(kind, &self.items[item].id);
+    }
+
+    pub fn note_edge(&mut self, kind: &'static str, need: ItemIndex, task: ItemIndex) {
+        self.notes.add(kind, format!("{} needs {}", self.items[task].id, self.items[need].id));
+    }
+
+    /// Every one of `tasks` needs every one of `needs`.
+    pub fn link(&mut self, needs: &[ItemIndex], tasks: &[ItemIndex], basis: Basis) -> Result<()> {
+        room_for(self.edges.len() + needs.len() * tasks.len())?;
+        for &task in tasks {
+            self.edges.extend(needs.iter().map(|&need| Edge { need, task, basis }));
+        }
+        Ok(())
+    }
+
+    /// The items in the order of the file, except that each comes after its needs.
+    pub fn sequence(&mut self) -> Vec<ItemIndex> {
+        self.untie();
+        let place = knots::nearest_to_file_order(self.items.len(), self.edges.iter());
+        let mut items: Vec<_> = (0..self.items.len()).collect();
+        items.sort_by_key(|&item| place[item]);
+        items
+    }
+
+    fn untie(&mut self) {
+        for edge in self.edges.extract_if(.., |edge| edge.need == edge.task) {
+            self.notes.add("Dropped a dependency on itself", &self.items[edge.task].id);
+        }
+        for edge in knots::untie(self.items.len(), &mut self.edges) {
+            self.note_edge("Dropped a dependency that closes a loop", edge.need, edge.task);
+        }
+    }
+
+    pub fn finish(mut self, selection: &Selection) -> Result<(Plan, Vec<String>)> {
+        if selection.group {
+            self.merge_groups();
+        }
+        if selection.unfinished {
+            // What a finished item needed holds nothing up.
+            self.edges.retain(|edge| self.items[edge.task].state != State::Done);
+            for item in self.items.iter_mut().filter(|item| item.state == State::Done) {
+                item.state = State::LeftOut;
+                self.notes.add("Left out, as finished", &item.id);
+            }
+        }
+        self.untie();
+        let needs = self.needs()?;
+        let ids: Vec<TaskId> = self.items.iter().map(|item| item.id.as_str().into()).collect();
+        let kept =
+            self.items.into_iter().zip(needs).filter(|(item, _)| item.state != State::LeftOut);
+        let task = |(item, needs): (Item, Vec<ItemIndex>)| TaskDef {
+            needs: needs.into_iter().map(|need| ids[need].clone()).collect(),
+            ..item.into_task()
+        };
+        let tasks: Vec<_> = kept.map(task).collect();
+        within_limits(&tasks)?;
+        let objective = self.objective.as_deref().and_then(title_of);
+        Ok((Plan { objective, tasks, ..Plan::default() }, self.notes.sentences()))
+    }
+
+    fn merge_groups(&mut self) {
+        let mut members = vec![Vec::new(); self.items.len()];
+        let mut merged_into: Vec<_> = (0..self.items.len()).collect();
+        for (index, item) in self.items.iter().enumerate() {
+            if let Some(group) = item.group.filter(|_| item.state != State::LeftOut) {
+                members[group].push(index);
+                merged_into[index] = group;
+            }
+        }
+        for (group, members) in
+            members.iter().enumerate().filter(|(_, members)| !members.is_empty())
+        {
+            let items = || members.iter().map(|&member| &self.items[member]);
+            let open = || items().filter(|item| item.state != State::Done);
+            let state = open().find(|item| item.state != State::Open).or(open().next());
+            let state = state.map_or(State::Done, |item| item.state.clone());
+            let steps = items().map(|item| match item.state {
+                State::Done => format!("## {} (finished already)\n\n{}", item.id, item.title),
+                _ => format!("## {}\n\n{}", item.id, item.spec),
+            });
+            let heading = format!("# {}", self.items[group].title);
+            let spec = paragraphs(std::iter::once(heading).chain(steps));
+            members.iter().for_each(|&member| self.items[member].state = State::LeftOut);
+            (self.items[group].spec, self.items[group].state) = (spec, state);
+        }
+        self.edges.retain_mut(|edge| {
+            (edge.need, edge.task) = (merged_into[edge.need], merged_into[edge.task]);
+            edge.need != edge.task
+        });
+    }
+
+    /// For each item, the items that it needs and that stay in the plan.
+    fn needs(&self) -> Result<Vec<Vec<ItemIndex>>> {
+        let mut needs = vec![Vec::new(); self.items.len()];
+        let mut seen = HashSet::new();
+        for edge in self.edges.iter().filter(|edge| seen.insert((edge.need, edge.task))) {
+            needs[edge.task].push(edge.need);
+        }
+        let is_left_out = |&item: &ItemIndex| self.items[item].state == State::LeftOut;
+        let mut bridged = 0;
+        for task in model::needs_first(&needs) {
+            for gone in needs[task].extract_if(.., |need| is_left_out(need)).collect::<Vec<_>>() {
+                bridged += needs[gone].len();
+                room_for(bridged)?;
+                let inherited = needs[gone].clone();
+                needs[task].extend(inherited.into_iter().filter(|&need| seen.insert((need, task))));
+            }
+        }
+        Ok(needs)
+    }
+}
+
+impl Item {
+    fn into_task(self) -> TaskDef {
+        let gate = match &self.state {
+            State::Held(question) => title_of(question),
+            _ => None,
+        };
+        let spec = self.spec.replace('\0', "");
+        let work = match (spec.trim().is_empty(), &gate) {
+            (false, _) => Work::Spec(spec),
+            (true, Some(_)) => Work::Decision,
+            (true, None) => Work::Spec(self.id.clone()),
+        };
+        TaskDef {
+            title: title_of(&self.title).filter(|title| *title != self.id),
+            gate: gate.map(|question| GateDef { question, options: Vec::new() }),
+            done: self.state == State::Done,
+            ..TaskDef::new(self.id.into(), work)
+        }
+    }
+}
+
+fn one_line(text: &str, most: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    clip(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), most)
+}
+
+fn id_of(text: &str) -> String {
+    Some(one_line(text, ID_CHARS)).filter(|id| !id.is_empty()).unwrap_or_else(|| "task".to_owned())
+}
+
+fn title_of(text: &str) -> Option<String> {
+    Some(one_line(text, TITLE_CHARS)).filter(|title| !title.is_empty())
+}
+
+fn too_many_tasks() -> crate::Diagnostic {
+    Place::START.problem("this file is over the limit of 10,000 tasks")
+}
+
+fn too_many_edges() -> crate::Diagnostic {
+    Place::START.problem("this file is over the limit of 100,000 edges")
+}
+
+/// Refuses work on a graph that cannot end up within the limit.
+pub fn room_for(edges: usize) -> Result<()> {
+    if edges > MAX_EDGES { Err(too_many_edges()) } else { Ok(()) }
+}
+
+fn within_limits(tasks: &[TaskDef]) -> Result<()> {
+    let total = |size: fn(&TaskDef) -> usize| tasks.iter().map(size).sum::<usize>();
+    Err(match tasks.len() {
+        0 => Place::START.problem("this file has no task to import"),
+        count if count > limits::TASKS => too_many_tasks(),
+        _ if total(|task| task.needs.len()) > limits::EDGES => too_many_edges(),
+        _ if total(|task| task.text().len()) > limits::PLAN_BYTES => {
+            Place::START.problem(yaml::TOO_LARGE)
+        }
+        _ => return Ok(()),
+    })
+}

@@ -1,0 +1,121 @@
+//! A plan as a file that reads back as the same plan.
+
+use model::{Agent, CodePlan, GateDef, GateOption, Millis, Plan, Review, TaskDef, Work};
+use serde_json::{Value, json};
+
+use crate::emit;
+
+/// The plan as YAML.
+pub fn write(plan: &Plan) -> String {
+    emit::yaml(&document(plan))
+}
+
+/// The plan as JSON. Each struct is taken apart in full, so that a new field does not compile
+/// until it is written.
+pub fn document(plan: &Plan) -> Value {
+    let Plan { objective, engine, max_parallel, reuse_workers, defaults, code, tasks } = plan;
+    let CodePlan { isolation, setup, verify, remote } = code;
+    mapping([
+        ("objective", json!(objective)),
+        ("engine", json!(engine)),
+        ("isolation", json!(isolation)),
+        ("max_parallel", json!(max_parallel)),
+        ("reuse_workers", json!(reuse_workers)),
+        ("remote", json!(remote)),
+        ("setup", json!(setup)),
+        ("verify", json!(verify)),
+        ("defaults", mapping(agent(defaults))),
+        ("tasks", tasks.iter().map(task).collect()),
+    ])
+}
+
+fn task(task: &TaskDef) -> Value {
+    let TaskDef {
+        id,
+        alias: _,
+        title,
+        work,
+        needs,
+        gate: asks,
+        agent: who,
+        permissions,
+        retries,
+        timeout,
+        estimate,
+        done,
+        artifacts,
+        verify,
+        review: reader,
+        joins: _,
+    } = task;
+    let first = [
+        ("id", json!(id)),
+        ("title", json!(title)),
+        ("needs", json!(needs)),
+        ("done", json!(done)),
+        ("gate", json!(asks.as_ref().map(gate))),
+    ];
+    let last = [
+        ("permissions", json!(permissions)),
+        ("retries", json!(retries)),
+        ("timeout", json!(timeout.map(duration))),
+        ("estimate", json!(estimate.map(duration))),
+        ("artifacts", json!(artifacts)),
+        ("verify", json!(verify)),
+        ("review", json!(reader.as_ref().map(review))),
+        match work {
+            Work::Spec(spec) => ("spec", json!(spec)),
+            Work::Run(command) => ("run", json!(command)),
+            Work::Decision => ("spec", Value::Null),
+        },
+    ];
+    mapping(first.into_iter().chain(agent(who)).chain(last))
+}
+
+fn agent(Agent { harness, model, effort, on }: &Agent) -> [(&'static str, Value); 4] {
+    [
+        ("harness", json!(harness)),
+        ("model", json!(model)),
+        ("effort", json!(effort)),
+        ("on", json!(on)),
+    ]
+}
+
+fn gate(GateDef { question, options }: &GateDef) -> Value {
+    let option = |option @ GateOption { label, refuses }: &GateOption| {
+        if *option == GateOption::new(label) {
+            json!(label)
+        } else {
+            json!({ "label": label, "refuses": refuses })
+        }
+    };
+    // The reader takes a bare `gate: true` for a slip.
+    if options.is_empty() && !["true", "false"].contains(&question.as_str()) {
+        return json!(question);
+    }
+    mapping([("question", json!(question)), ("options", options.iter().map(option).collect())])
+}
+
+fn review(review: &Review) -> Value {
+    match review {
+        Review::Human => json!("human"),
+        Review::Agent { agent: who, rounds } => {
+            mapping(agent(who).into_iter().chain([("rounds", json!(rounds))]))
+        }
+    }
+}
+
+fn duration(Millis(millis): Millis) -> String {
+    humantime::format_duration(std::time::Duration::from_millis(millis)).to_string()
+}
+
+/// Leaves out what is empty, false or zero, as those are the defaults.
+fn mapping(entries: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    let says_something = |(_, value): &(&str, Value)| match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(entries) => !entries.is_empty(),
+        value => *value != 0,
+    };
+    entries.into_iter().filter(says_something).collect()
+}

@@ -1,0 +1,69 @@
+//! `import`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::{
+    Context,
+    output::{Output, count},
+    plans::PlanFile,
+};
+
+#[derive(Args)]
+pub struct Options {
+    /// task-master's tasks.json, spec-kit's tasks.md, beads' issues.jsonl or a Mermaid flowchart
+    file: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "For another tool's file")]
+pub struct Selection {
+    /// The task-master tag to take (master, or else the first)
+    #[arg(long)]
+    tag: Option<String>,
+    /// One task for each phase, subgraph, epic, or task with subtasks
+    #[arg(long)]
+    group: bool,
+    /// Leave out what is finished
+    #[arg(long)]
+    unfinished: bool,
+}
+
+impl Selection {
+    pub fn options(&self) -> plan::Options {
+        let Self { ref tag, group, unfinished } = *self;
+        plan::Options { selection: plan::Selection { tag: tag.clone(), group, unfinished } }
+    }
+}
+
+pub fn import(context: &Context, options: &Options) -> Result<()> {
+    let file = PlanFile::read_with(&options.file, &options.selection.options())?;
+    let (plan, import) = (file.checked.plan(), file.checked.import());
+    if context.out.json {
+        context.out.print_json(&json!({
+            "format": import.map(|import| import.format),
+            "notes": import.map_or(&[][..], |import| &import.notes),
+            "plan": plan::document(plan),
+        }));
+    } else {
+        context.out.write(&plan::write(plan));
+        tell(&file.checked);
+    }
+    Ok(())
+}
+
+/// Lists on standard error what was guessed or dropped.
+pub fn tell(checked: &plan::Checked) {
+    let Some(import) = checked.import() else { return };
+    let tasks = &checked.plan().tasks;
+    let done = tasks.iter().filter(|task| task.done).count();
+    let notes: String = import.notes.iter().map(|note| format!("\n- {note}")).collect();
+    let tasks = count(tasks.len(), "task");
+    Output { json: true }
+        .say(format!("Imported {tasks} from {}, {done} finished.{notes}", import.format));
+}

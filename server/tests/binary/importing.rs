@@ -1,0 +1,65 @@
+//! Other tools' files in, and Runs out again as plans.
+
+use crate::{
+    orca::InOrca,
+    space::{Space, list, text},
+};
+
+const CHECKLIST: &str =
+    "- [x] T1 First\n- [ ] T2 Second\n- [x] T3 Third\n- [ ] T4 Fourth (after T9)\n";
+
+#[test]
+fn finished_items_are_not_done_again() {
+    let mut space = Space::new();
+    space.write("tasks.md", CHECKLIST);
+    space.set("JOURNAL", space.scratch("journal"));
+    let harness = "echo $ORCA_DAG_TASK >> \"$JOURNAL\"";
+    space.cli(&["run", "tasks.md", "--harness", harness]).exits(0).says("T4 needs T9");
+    assert_eq!(space.read(space.scratch("journal")), "T2\nT4\n");
+    assert_eq!(space.read("tasks.md"), CHECKLIST);
+}
+
+#[test]
+fn what_import_prints_applies_like_the_file_itself() {
+    let space = Space::new();
+    space.write("tasks.md", CHECKLIST);
+    let printed =
+        space.cli(&["import", "tasks.md"]).exits(0).says("4 tasks from spec-kit, 2 finished");
+    let posted = space.cli(&["apply", "tasks.md", "--json"]).exits(0).json();
+    let (status, dropped) =
+        space.api("POST", "/api/plans", &serde_json::json!({ "plan": CHECKLIST }));
+    assert_eq!((status, &dropped["import"]), (200, &posted["import"]));
+    assert_eq!(list(&posted["import"]["notes"]).len(), 2);
+
+    let run = space.apply(&printed.out);
+    let statuses = ["T1", "T2", "T3", "T4"].map(|id| space.dag(&run).status(id).to_owned());
+    assert_eq!(statuses, ["completed", "ready", "completed", "pending"]);
+    for applied in [posted, dropped] {
+        assert_eq!(definitions(&space, text(&applied["runId"])), definitions(&space, &run));
+    }
+}
+
+fn definitions(space: &Space, run: &str) -> Vec<serde_json::Value> {
+    list(&space.get(&format!("/api/runs/{run}"))["tasks"])
+        .iter()
+        .map(|task| task["def"].clone())
+        .collect()
+}
+
+#[test]
+fn orca_is_told_what_is_finished() {
+    let orca = InOrca::new();
+    let tasks = serde_json::json!({ "tasks": [
+        { "id": "a", "done": true, "spec": orca.note("a") },
+        { "id": "b", "needs": "a", "spec": orca.note("b") },
+        { "id": "c", "needs": "b", "done": true, "gate": "Again?", "spec": orca.note("c") },
+    ]});
+    let run = orca.apply(&tasks.to_string());
+    assert_eq!(
+        ["a", "b", "c"].map(|title| orca.row(&run, title)["status"].clone()),
+        ["completed", "ready", "completed"]
+    );
+    orca.press_run(&run);
+    orca.until_state(&run, "completed");
+    assert_eq!(orca.journal(), ["b"]);
+}
