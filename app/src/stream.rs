@@ -28,7 +28,8 @@ fn connect(session: Session, board: Option<Board>, wait: u32) {
             (Ok(Update::Events(events)), Some(board)) => board.fold(&events),
             (Ok(Update::Output(tasks)), Some(board)) => board.fresh_output.set(tasks),
             (Ok(Update::SlackTrouble(trouble)), _) => session.slack_trouble.set(trouble),
-            (Ok(_), None) => {}
+
+            (Ok(_), _) => {}
             // The server is of another version now, and so is its page.
             (Err(_), _) => drop(window().location().reload()),
         }

@@ -32,6 +32,8 @@ pub enum Happening {
     Said(Item),
     Permission(Box<Permission>),
     Question(Box<Question>),
+    /// How many the turn that is ending has used.
+    Tokens(u64),
     /// It says nothing about whether the work is done.
     TurnEnded(Result<Stop, Failure>),
     /// The process has ended or cannot be understood. Nothing follows.
@@ -112,11 +114,21 @@ impl Agent {
             self.say(Item::event("This agent takes no images, so only the text was sent."));
         }
         self.turn = Some(Turn::default());
-        let request = PromptRequest::new(self.session.clone(), blocks);
+        // Untyped, as the library leaves a turn's tokens out of the answer.
+        let params = serde_json::json!(PromptRequest::new(self.session.clone(), blocks));
+        let request = UntypedMessage { method: "session/prompt".to_owned(), params };
         let (answer, queue) =
             (self.connection.send_request(request).block_task(), self.link.queue.clone());
         self.link.tasks.spawn(async move {
-            let ended = answer.await.map(|answer| answer.stop_reason);
+            let answer = answer.await;
+            let tokens = answer.as_ref().ok().and_then(|it| it["usage"]["totalTokens"].as_u64());
+            if let Some(tokens @ 1..) = tokens {
+                queue.send(Incoming::Tokens(tokens)).await.ok();
+            }
+            let ended = answer.and_then(|mut answer| {
+                let reason = answer.get_mut("stopReason").map(Value::take);
+                Ok(serde_json::from_value(reason.unwrap_or_default())?)
+            });
             // The end of the process is reported with its cause.
             if !ended.as_ref().is_err_and(acp::is_incoming_transport_closed) {
                 queue.send(Incoming::TurnEnded(ended)).await.ok();
@@ -163,6 +175,7 @@ impl Agent {
             Incoming::Update(update) => self.update(update),
             Incoming::Request(request, responder) => self.request(request, *responder),
             Incoming::TurnEnded(ended) => self.end_turn(ended),
+            Incoming::Tokens(tokens) => self.ready.push_back(Happening::Tokens(tokens)),
             Incoming::StrayLine(line) => self.say(Item::event(format!("Not ACP, ignored: {line}"))),
             Incoming::Gone(failure) => self.ready.push_back(Happening::Gone(failure)),
         }

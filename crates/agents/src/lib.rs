@@ -6,6 +6,7 @@
 
 mod agent;
 mod calls;
+mod earlier;
 mod facts;
 mod failure;
 mod launch;
@@ -17,6 +18,7 @@ pub mod tools;
 mod wire;
 
 pub use agent::{Agent, Happening, Stop};
+pub use earlier::{Earlier, conversations};
 pub use facts::{FACTS, Facts};
 pub use failure::Failure;
 pub use launch::Launch;

@@ -46,6 +46,7 @@ pub(crate) enum Incoming {
     Update(Value),
     Request(UntypedMessage, Box<Responder>),
     TurnEnded(Result<acp::v1::schema::StopReason, acp::Error>),
+    Tokens(u64),
     StrayLine(String),
     Gone(Failure),
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::{Agent, Launch, Wanted};
 
 /// Shorter than a task's, as a person is waiting. Agents take up to four seconds.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]

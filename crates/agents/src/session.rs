@@ -23,6 +23,8 @@ pub struct Wanted {
 pub struct Session {
     pub id: String,
     pub resumed: bool,
+    /// Another process could take it up.
+    pub can_resume: bool,
     pub model: Option<String>,
     pub models: Vec<String>,
 }
@@ -86,10 +88,11 @@ impl Agent {
             (None, _) => {}
         }
         let model = wanted.model.clone().or(current);
-        Ok(Session { id: self.session.clone(), resumed, model, models })
+        let can_resume = resume_method(&abilities).is_some();
+        Ok(Session { id: self.session.clone(), resumed, can_resume, model, models })
     }
 
-    async fn initialize(&mut self) -> Result<Value, Failure> {
+    pub(crate) async fn initialize(&mut self) -> Result<Value, Failure> {
         let hello = json!({
             "protocolVersion": 1,
             "clientInfo": { "name": "orca-dag", "version": env!("CARGO_PKG_VERSION") },
@@ -110,13 +113,7 @@ impl Agent {
     }
 
     async fn resume(&mut self, abilities: &Value, place: Value) -> Result<Option<Value>, Failure> {
-        let method = if abilities["sessionCapabilities"]["resume"].is_object() {
-            "session/resume"
-        } else if abilities["loadSession"] == true {
-            "session/load"
-        } else {
-            return Ok(None);
-        };
+        let Some(method) = resume_method(abilities) else { return Ok(None) };
         match self.call(method, place).await {
             Err(failure) if failure.fault == Fault::Agent => Ok(None),
             answer => answer.map(Some),
@@ -151,7 +148,7 @@ impl Agent {
     }
 
     /// Drops the updates that come meanwhile: they replay what the transcript already has.
-    async fn call(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
+    pub(crate) async fn call(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
         let request = UntypedMessage { method: method.to_owned(), params };
         let answer = self.connection.send_request(request).block_task();
         let answer = async {
@@ -181,6 +178,14 @@ impl Agent {
                 answer = &mut answer => return Ok(answer?),
             }
         }
+    }
+}
+
+fn resume_method(abilities: &Value) -> Option<&'static str> {
+    if abilities["sessionCapabilities"]["resume"].is_object() {
+        Some("session/resume")
+    } else {
+        (abilities["loadSession"] == true).then_some("session/load")
     }
 }
 

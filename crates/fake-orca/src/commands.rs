@@ -48,6 +48,7 @@ const COMMANDS: &[(&str, &str, Handler)] = &[
     ("terminal read", "terminal cursor limit", Plain(terminal::read)),
     ("terminal send", "terminal text enter interrupt", Steps(terminal::send)),
     ("terminal wait", "terminal for timeout-ms", Steps(terminal::wait)),
+    ("terminal switch", "terminal", Plain(terminal::switch)),
     ("terminal close", "terminal tab", Plain(terminal::close)),
     ("orchestration run", "spec from poll-interval-ms max-concurrent worktree", Offline(runs::retired)),
     ("orchestration run-create@162", "objective from retry-request", Mutation(runs::create)),

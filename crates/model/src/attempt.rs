@@ -37,6 +37,8 @@ pub struct Attempt {
     #[serde(skip_serializing_if = "is_default")]
     pub turn: Turn,
     #[serde(skip_serializing_if = "is_default")]
+    pub spent: Option<Box<crate::Spent>>,
+    #[serde(skip_serializing_if = "is_default")]
     pub heartbeat: Option<Heartbeat>,
     #[serde(skip_serializing_if = "is_default")]
     pub requests: Vec<Request>,

@@ -31,7 +31,7 @@ pub enum Command {
     StopTask(TaskId),
     Answer(ItemId, Answer),
     Choose(Choice),
-    /// Gives a completed lane another turn.
+    /// Gives a lane that has ended another turn.
     Resume {
         prompt: String,
         timeout: Option<Millis>,
@@ -215,6 +215,7 @@ impl Run {
             || self.request(item).is_some()
             || self.referral(item).is_some()
             || *item == self.stale_item_id()
+            || self.answer_to(item).is_some()
             || self.outages.iter().any(|outage| outage.id == *item)
     }
 
@@ -252,7 +253,10 @@ impl Run {
             (_, Some((task, request))) => self.answer_request(task, request, answer),
             (None, None) => match self.outages.iter().find(|outage| outage.id == *item) {
                 Some(outage) => self.answer_outage(outage, &answer),
-                None => Err(Refusal::NoSuchItem(item.clone())),
+                None => Err(match self.answer_to(item) {
+                    Some(first) => Refusal::AlreadyAnswered { answer: first.clone() },
+                    None => Refusal::NoSuchItem(item.clone()),
+                }),
             },
         }
     }

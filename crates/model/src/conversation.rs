@@ -161,6 +161,8 @@ impl Run {
                 && attempt.harness() == live.harness()
                 && (cut_short || self.lane.is_some())
         };
-        earlier.iter().rev().take_while(goes_on).find_map(|attempt| attempt.conversation.as_deref())
+        let mut earlier = earlier.iter().rev().take_while(goes_on);
+        let own = earlier.find_map(|attempt| attempt.conversation.as_deref());
+        own.or_else(|| self.lane.as_ref()?.conversation.as_deref())
     }
 }

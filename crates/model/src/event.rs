@@ -37,6 +37,8 @@ pub enum Event {
     Allowed(String),
     Outage(Harness, OutageEvent),
     Code(CodeEvent),
+    /// The answer to an item that keeps no record of its own, for whoever answers after it.
+    Answered(ItemId, Answer),
 
     Started,
     Paused,
@@ -94,6 +96,9 @@ pub enum TaskEvent {
     Placed(Worker),
     Conversing(Box<Conversation>),
     Turn(Turn),
+    Spent(Box<crate::Spent>),
+    /// A person gave the task these labels, in place of those it had.
+    Labelled(Vec<String>),
     /// A lane is given its next turn.
     Prompted {
         prompt: String,

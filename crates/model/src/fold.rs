@@ -60,6 +60,9 @@ impl Run {
             Event::Allowed(request) => drop(facts.allowed.insert(request.clone())),
             Event::Outage(harness, event) => facts.apply_to_outage(harness, event, at),
             Event::Code(event) => facts.code.apply(event.clone()),
+            Event::Answered(id, answer) => {
+                facts.answers.push((id.clone(), answer.clone()));
+            }
             Event::Started => {
                 facts.code.archived = false;
                 facts.mode = Mode::Running;
@@ -242,6 +245,7 @@ impl Task {
                 self.verdict = Some(verdict.clone());
             }
             TaskEvent::Reopened => self.reopen(),
+            TaskEvent::Labelled(labels) => self.labels.clone_from(labels),
             TaskEvent::Prompted { prompt, timeout } => {
                 let def = Arc::make_mut(&mut self.def);
                 (def.work, def.timeout) = (Work::Spec(prompt.clone()), *timeout);
@@ -260,6 +264,7 @@ impl Task {
             TaskEvent::Placed(worker) => attempt.worker = Some(worker),
             TaskEvent::Conversing(conversation) => attempt.conversation = Some(conversation),
             TaskEvent::Turn(turn) => attempt.turn = turn,
+            TaskEvent::Spent(spent) => attempt.spent = Some(spent),
             TaskEvent::Heartbeat { phase } => attempt.heartbeat = Some(Heartbeat { at, phase }),
             TaskEvent::Halted(halt) => attempt.halt = Some(halt),
             TaskEvent::Requested { id, kind, text, options } => {

@@ -108,6 +108,20 @@ impl Run {
         gates.chain(referrals).chain(stale).chain(requests).chain(outages).collect()
     }
 
+    /// The answer that an item was given, also long after its attempt has ended.
+    pub fn answer_to(&self, item: &ItemId) -> Option<&crate::Answer> {
+        let gates = self.tasks.iter().flat_map(|task| &task.gates);
+        let gates = gates.filter_map(|gate| Some((&gate.id, &gate.answer.as_ref()?.1)));
+        let attempts = self.tasks.iter().flat_map(|task| &task.attempts);
+        let requests = attempts.flat_map(|attempt| &attempt.requests);
+        let requests = requests.filter_map(|asked| Some((&asked.id, &asked.answer.as_ref()?.1)));
+        let referrals = self.tasks.iter().flat_map(|task| &task.referrals);
+        let referrals = referrals.filter_map(|asked| Some((&asked.id, &asked.answer.as_ref()?.1)));
+        let others = self.answers.iter().rev().map(|(id, answer)| (id, answer));
+        let mut all = gates.chain(requests).chain(referrals).chain(others);
+        all.find(|(id, _)| *id == item).map(|(_, answer)| answer)
+    }
+
     /// How many tasks wait for a person.
     pub fn waiting_on_people(&self) -> usize {
         let asking =

@@ -2,12 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Fault, Millis, Refusal, Run, RunState, TaskEvent};
+use crate::{Event, Fault, Millis, Refusal, Run, TaskEvent};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lane {
     pub surface: Surface,
     pub label: Option<String>,
+    /// The outside tool that started it.
+    #[serde(default)]
+    pub source: Option<String>,
+    /// An earlier conversation of the agent's that it goes on with.
+    #[serde(default)]
+    pub conversation: Option<Box<crate::Conversation>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,14 +60,16 @@ pub enum NativeStatus {
 }
 
 impl Run {
-    /// Another turn in a completed lane's conversation.
+    /// Another turn in the conversation of a lane that has ended.
     pub(crate) fn next_turn(
         &self,
         prompt: &str,
         timeout: Option<Millis>,
     ) -> Result<Vec<Event>, Refusal> {
-        if self.lane.is_none() || self.state() != RunState::Completed {
-            return Err(Refusal::WrongState("only a completed lane can be resumed".to_owned()));
+        if self.lane.is_none() || self.is_active() {
+            return Err(Refusal::WrongState(
+                "only a lane that has ended can be resumed".to_owned(),
+            ));
         }
         let prompted = TaskEvent::Prompted { prompt: prompt.to_owned(), timeout };
         Ok(vec![self.event(0, prompted), Event::Started])

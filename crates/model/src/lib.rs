@@ -25,6 +25,7 @@ mod inbox;
 mod index;
 mod lane;
 pub mod limits;
+mod news;
 mod outage;
 mod plan;
 mod pull_request;
@@ -32,6 +33,7 @@ mod referral;
 mod rerun;
 mod run;
 mod schedule;
+mod spent;
 mod task;
 mod time;
 mod transcript;
@@ -58,17 +60,19 @@ pub use ids::{DispatchId, GitId, ItemId, RunId, TaskId, TerminalId, stable_hash}
 pub use inbox::{InboxItem, ItemKind};
 pub use index::Phase;
 pub use lane::{Delivery, Lane, NativeStatus, Surface, Turn};
+pub use news::{News, NewsKind};
 pub use outage::{Outage, OutageEvent};
 pub use plan::{Engine, Plan, TaskDef, Work};
 pub use pull_request::{CiState, MergeState, PullRequest, ReviewState, Standing};
 pub use referral::{Conflict, Matter, Referral};
 pub use run::{Assembly, Facts, Mode, Run, RunInfo, Seat};
+pub use spent::Spent;
 pub use task::{Deferral, Task, TaskIndex, Verdict};
 pub use time::{Millis, Timestamp};
 pub use transcript::{
     ChangedFile, Cost, Entry, Item, ToolCall, ToolKind, ToolStatus, TranscriptPage, Usage,
 };
-pub use views::{LogPage, Preview, PreviewCommand, Problem, RunSummary, Update};
+pub use views::{LogPage, Piece, Preview, PreviewCommand, Problem, RunSummary, Update};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

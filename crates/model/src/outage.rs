@@ -168,10 +168,16 @@ impl Run {
         let typed = answer.text.trim();
         let is = |option: &str| option.eq_ignore_ascii_case(typed);
         let about_it = |event| Event::Outage(outage.harness.clone(), event);
+        // Whoever chose to wait may still think better of it.
+        let is_late = outage.until.is_none() || outage.accepted && is(Outage::WAIT);
+        if let Some(first) = self.answer_to(&outage.id).filter(|_| is_late) {
+            return Err(Refusal::AlreadyAnswered { answer: first.clone() });
+        }
+        let answered = Event::Answered(outage.id.clone(), answer.clone());
         if is(Outage::WAIT) {
-            return Ok(vec![about_it(OutageEvent::Accepted)]);
+            return Ok(vec![answered, about_it(OutageEvent::Accepted)]);
         } else if is(Outage::TRY_NOW) {
-            return Ok(vec![about_it(OutageEvent::Due)]);
+            return Ok(vec![answered, about_it(OutageEvent::Due)]);
         }
         let named = |other: &&Harness| is(&Outage::switch_to(other)) || is(other.as_str());
         let Some(other) = outage.others.iter().find(named) else {
@@ -181,7 +187,8 @@ impl Run {
             });
         };
         let moved = self.move_tasks(&outage.harness, other);
-        Ok(moved.into_iter().chain([about_it(OutageEvent::Switched(other.clone()))]).collect())
+        let switched = about_it(OutageEvent::Switched(other.clone()));
+        Ok([answered].into_iter().chain(moved).chain([switched]).collect())
     }
 }
 

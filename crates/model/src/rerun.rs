@@ -126,8 +126,15 @@ impl Run {
     }
 
     pub(crate) fn answer_stale(&self, answer: &Answer) -> Handled {
+        let id = self.stale_item_id();
+        if let Some(first) = self.answer_to(&id).filter(|_| self.stale_need().is_none()) {
+            return Err(Refusal::AlreadyAnswered { answer: first.clone() });
+        }
         let reruns =
             pick(STALE_OPTIONS.map(str::to_owned).into(), &answer.text)? == STALE_OPTIONS[0];
-        self.for_outdated(if reruns { &TaskEvent::Rerun } else { &TaskEvent::Kept })
+        let mut events =
+            self.for_outdated(if reruns { &TaskEvent::Rerun } else { &TaskEvent::Kept })?;
+        events.push(Event::Answered(id, answer.clone()));
+        Ok(events)
     }
 }

@@ -86,6 +86,8 @@ pub struct Facts {
     pub outages: Vec<Outage>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub code: Code,
+    #[serde(default)]
+    pub answers: Vec<(crate::ItemId, crate::Answer)>,
     pub tasks: Vec<Task>,
 }
 
@@ -117,6 +119,7 @@ impl Run {
             allowed: BTreeSet::new(),
             outages: Vec::new(),
             code: Code::default(),
+            answers: Vec::new(),
             tasks: Vec::new(),
         })
     }

@@ -52,6 +52,8 @@ pub struct Task {
     /// Answers that have yet to reach the live worker.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undelivered: Vec<ItemId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: Vec<String>,
     /// The number of the last event that changed what Orca should say about the task.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed_at: u64,
@@ -98,6 +100,7 @@ impl Task {
             report_heard: false,
             unsynced: false,
             undelivered: Vec::new(),
+            labels: Vec::new(),
             changed_at: 0,
         }
     }

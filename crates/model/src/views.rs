@@ -53,6 +53,20 @@ pub enum Update {
     Runs(Vec<RunSummary>),
     /// Why Slack cannot be used, or that it can again.
     SlackTrouble(Option<String>),
+    /// Of any Run.
+    News(crate::News),
+    /// Every piece of a page that the server renders, in order.
+    Pieces(Vec<Piece>),
+}
+
+/// An element of a page that the server renders.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Piece {
+    /// The `id` of the element that it is in.
+    pub within: String,
+    pub id: String,
+    /// Empty if it is as it was last sent.
+    pub html: String,
 }
 
 /// What a person agrees to by pressing Run.

@@ -9,8 +9,10 @@ pub mod config;
 mod coordinator;
 mod environment;
 mod error;
+pub mod fleet;
 mod folders;
 pub mod harness;
+mod leases;
 mod local;
 mod logs;
 pub mod orca;
@@ -23,5 +25,6 @@ pub use error::{Error, Result};
 pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use service::{
-    Applied, Caller, Follower, NewLane, Service, choose_engine, obstacles, open_terminals,
+    Applied, Caller, FleetFeed, Follower, LeaseSpan, NewLane, Service, choose_engine, obstacles,
+    open_terminals,
 };

@@ -84,6 +84,16 @@ impl Log {
         Ok(LogPage { text: plain_text(&bytes[..whole]), start, next, end, replaces: false })
     }
 
+    /// At most the last `count` bytes, and when they were written.
+    pub fn tail(&self, count: u64) -> Option<(Vec<u8>, std::time::SystemTime)> {
+        let path = self.last_segment().ok()?.map_or(self.screen(), |last| self.segment(last));
+        let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+        let about = file.metadata().ok()?;
+        file.seek(SeekFrom::Start(about.len().saturating_sub(count))).ok()?;
+        file.take(count).read_to_end(&mut bytes).ok()?;
+        Some((bytes, about.modified().ok()?))
+    }
+
     /// A page's worth of bytes at `from`, or at the end.
     pub fn stretch(&self, from: Option<u64>) -> io::Result<Stretch> {
         let Some(last) = self.last_segment()? else { return Ok(Stretch::default()) };

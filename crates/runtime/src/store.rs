@@ -1,5 +1,7 @@
 //! The SQLite database: each Run's events, and a summary row written in the same transaction.
 
+mod digests;
+
 use std::path::Path;
 
 use model::{Recorded, Run, RunId, RunSummary, Timestamp};
@@ -23,6 +25,18 @@ const MIGRATIONS: &[&str] = &["
         at INTEGER NOT NULL,
         event TEXT NOT NULL
     ) STRICT;
+    -- What the fleet and reports need of a Run that is not active, so that it is not replayed.
+    CREATE TABLE digests (
+        key INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        shown_until INTEGER NOT NULL,
+        in_play INTEGER NOT NULL,
+        kin TEXT NOT NULL,
+        fleet_rows TEXT NOT NULL,
+        figures TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX digests_by_time ON digests (shown_until);
+    CREATE INDEX digests_by_kin ON digests (kin);
+    CREATE INDEX digests_in_play ON digests (key) WHERE in_play;
 "];
 const FORMAT: u32 = MIGRATIONS.len() as u32;
 const LAST_SEQ: u64 = u32::MAX as u64;
@@ -113,6 +127,7 @@ impl Store {
             ])?;
         }
         drop(insert);
+        digests::write(&transaction, key, run)?;
         transaction.commit()?;
         Ok(key)
     }
@@ -121,14 +136,18 @@ impl Store {
         self.db.release_memory().ok();
     }
 
-    /// Replays a Run.
-    pub fn load(&self, id: &RunId) -> Result<Option<(RunKey, Run)>> {
+    fn row(&self, id: &RunId) -> Result<Option<(RunKey, model::RunInfo)>> {
         let select = "SELECT key, info FROM runs WHERE id = ?";
         let row = self.db.query_row(select, [id.as_str()], |row| {
             Ok((RunKey(row.get(0)?), row.get::<_, String>(1)?))
         });
-        let Some((key, info)) = row.optional()? else { return Ok(None) };
-        let mut run = Run::new(serde_json::from_str(&info)?);
+        row.optional()?.map(|(key, info)| Ok((key, serde_json::from_str(&info)?))).transpose()
+    }
+
+    /// Replays a Run.
+    pub fn load(&self, id: &RunId) -> Result<Option<(RunKey, Run)>> {
+        let Some((key, info)) = self.row(id)? else { return Ok(None) };
+        let mut run = Run::new(info);
         for recorded in self.events_after(key, 0)? {
             run.apply(&recorded);
         }

@@ -4,8 +4,8 @@ use axum::{
     Json,
     extract::{Path, State},
 };
-use model::{Answer, Channel, Command, InboxItem, ItemId, LogPage, Preview, Run, RunId};
-use runtime::{Applied, Caller};
+use model::{Answer, Channel, Command, ItemId, LogPage, Preview, Run, RunId};
+use runtime::{Applied, Caller, fleet::Waiting};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -99,9 +99,9 @@ pub async fn log(
     Ok(Json(server.service.log(&id, &query.task.into(), query.attempt, query.from).await?))
 }
 
-/// Everything that waits for a person, oldest first.
+/// Everything that waits for a person, that which holds up the most first.
 #[utoipa::path(get, path = "/api/inbox", responses((status = OK, body = Vec<Object>), (status = "default", body = Failure)))]
-pub async fn inbox(State(server): State<Server>) -> Answered<Vec<InboxItem>> {
+pub async fn inbox(State(server): State<Server>) -> Answered<Vec<Waiting>> {
     Ok(Json(server.service.inbox().await?))
 }
 

@@ -49,6 +49,11 @@ pub fn show(call: &Call, state: &mut State) -> Reply {
     Ok(json!({ "terminal": named(call, state)?.details() }))
 }
 
+pub fn switch(call: &Call, state: &mut State) -> Reply {
+    let terminal = named(call, state)?;
+    Ok(json!({ "focus": { "handle": terminal.handle, "tabId": terminal.tab_id } }))
+}
+
 pub fn read(call: &Call, state: &mut State) -> Reply {
     let cursor = call.args.get("cursor").map(str::parse).transpose();
     let cursor = cursor.map_err(|_| Error::usage("--cursor is a line number"))?;

@@ -128,6 +128,7 @@ impl Effects {
             let talk = Talk {
                 resume: run.conversation_to_resume(index).cloned(),
                 is_lane: run.lane.is_some(),
+                leases: world.leases.clone(),
                 permissions: run.permissions(index),
                 steering,
             };

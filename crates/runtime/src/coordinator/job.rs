@@ -36,6 +36,7 @@ pub(crate) struct Talk {
     /// The conversation to go on with.
     pub resume: Option<model::Conversation>,
     pub is_lane: bool,
+    pub leases: crate::leases::Leases,
     pub permissions: model::Permissions,
     pub steering: mpsc::Receiver<Steer>,
 }

@@ -48,6 +48,7 @@ pub(crate) struct Coordinator {
     world: World,
     /// Changes whenever a Run's summary may have.
     pub summaries: watch::Sender<()>,
+    pub herald: crate::fleet::Herald,
     /// Nothing new starts any more.
     pub closing: bool,
     store_failed_at: Option<Instant>,
@@ -61,6 +62,7 @@ pub(crate) struct World {
     pub coordinator: Handle,
     /// Everything that a shutdown waits for.
     pub tasks: TaskTracker,
+    pub leases: crate::leases::Leases,
 }
 
 struct Loaded {
@@ -68,6 +70,8 @@ struct Loaded {
     run: Run,
     link: RunLink,
     effects: Effects,
+    /// The inbox items that are no news.
+    announced: std::collections::HashSet<model::ItemId>,
     followers: usize,
     used_at: Instant,
 }
@@ -77,14 +81,20 @@ impl Coordinator {
     pub fn start(home: PathBuf, orca: Orca) -> Result<World> {
         let store = Store::open(&folders::database(&home))?;
         let (sender, mailbox) = mpsc::unbounded_channel();
-        let world =
-            World { home, orca, coordinator: Handle::new(sender), tasks: TaskTracker::new() };
+        let world = World {
+            home,
+            orca,
+            coordinator: Handle::new(sender),
+            tasks: TaskTracker::new(),
+            leases: Default::default(),
+        };
         let mut coordinator = Self {
             store,
             runs: HashMap::new(),
             environments: HashMap::new(),
             world: world.clone(),
             summaries: watch::Sender::new(()),
+            herald: Default::default(),
             closing: false,
             store_failed_at: None,
         };
@@ -198,6 +208,7 @@ impl Coordinator {
                 key,
                 link,
                 effects: Effects::new(&run),
+                announced: run.inbox().into_iter().map(|item| item.id).collect(),
                 run,
                 followers: 0,
                 used_at: Instant::now(),
@@ -301,6 +312,7 @@ impl Coordinator {
             }
             loaded.link.announce(loaded.run.seq);
             self.summaries.send_replace(());
+            self.herald.announce(&loaded.run, &events, &mut loaded.announced);
         }
         self.act(id);
         self.share_outages(id, &events);

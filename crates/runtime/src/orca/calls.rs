@@ -166,6 +166,11 @@ impl Orca {
         closed.or_else(|error| if error.is_passing() { Err(error) } else { Ok(()) })
     }
 
+    /// Brings a terminal to the front in Orca's window.
+    pub(crate) async fn show_terminal(&self, terminal: &TerminalId) -> Reply<()> {
+        self.order(Call::new("terminal switch").with("terminal", terminal)).await
+    }
+
     pub async fn terminals(&self) -> Reply<Vec<TerminalRow>> {
         Ok(self.call::<TerminalList>(Call::new("terminal list")).await?.terminals)
     }

@@ -77,7 +77,7 @@ impl Service {
     }
 
     /// Makes a lane and starts it. One that cannot start is not stored.
-    pub async fn dispatch(&self, new: NewLane) -> Result<RunId> {
+    pub async fn dispatch(&self, new: NewLane, lease: Option<super::LeaseSpan>) -> Result<RunId> {
         let NewLane { harness, prompt, lane, model, permissions, timeout, caller } = new;
         if !harness.speaks_acp() {
             return Err(bad(format!("`{harness}` is neither a named agent nor `acp:<command>`")));
@@ -114,6 +114,9 @@ impl Service {
             coordinator.create(info, Durability::Crash, |draft| draft.emit_all(events))
         });
         create.await?;
+        if let Some(span) = lease {
+            self.lease(&id, span).await;
+        }
         self.execute(&id, Command::Start, caller).await?;
         Ok(id)
     }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use model::{
-    Choice, Command, Event, ItemId, Mode, Phase, Preview, PreviewCommand, Problem, Refusal, Run,
-    RunId, Seat, TerminalId, Work, limits,
+    Choice, Command, Event, Mode, Phase, Preview, PreviewCommand, Problem, Run, RunId, Seat,
+    TerminalId, Work, limits,
 };
 use serde::{Deserialize, Serialize};
 
@@ -82,19 +82,6 @@ impl Service {
             environment,
         };
         self.world.coordinator.ask(move |coordinator| order.carry_out(coordinator)).await
-    }
-
-    /// The Run that has `item`, answered or not.
-    pub async fn run_with_item(&self, item: &ItemId) -> Result<RunId> {
-        let mut runs = self.stored_runs().await?;
-        runs.sort_by_key(|summary| summary.waiting == 0);
-        for summary in runs {
-            let item = item.clone();
-            if self.world.coordinator.read(&summary.id, move |run| run.has_item(&item)).await? {
-                return Ok(summary.id);
-            }
-        }
-        Err(Refusal::NoSuchItem(item.clone()).into())
     }
 
     /// Waits until Orca has been told all that we decided, and a Run that is not active is let go.

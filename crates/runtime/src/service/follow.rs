@@ -26,7 +26,7 @@ pub struct Follower {
 }
 
 /// Keeps a Run in memory and in step with Orca.
-struct Following(RunLink);
+pub(super) struct Following(RunLink);
 
 impl Drop for Following {
     fn drop(&mut self) {
@@ -95,7 +95,7 @@ impl Service {
         Ok(follower)
     }
 
-    async fn following(&self, id: &RunId) -> Result<Following> {
+    pub(super) async fn following(&self, id: &RunId) -> Result<Following> {
         let id = id.clone();
         self.world.coordinator.ask(move |coordinator| coordinator.follow(&id).map(Following)).await
     }
@@ -129,7 +129,7 @@ impl Follower {
     }
 }
 
-async fn not_before(instant: Instant) {
+pub(super) async fn not_before(instant: Instant) {
     // Even a sleep that is due waits for the timer's next tick.
     if instant > Instant::now() {
         tokio::time::sleep_until(instant).await;

@@ -47,6 +47,7 @@ impl Service {
                     .ok();
             }
         });
+        self.world.leases.release_all();
         self.world.tasks.close();
         let done = async {
             tokio::join!(futures_util::future::join_all(closing), self.world.tasks.wait())

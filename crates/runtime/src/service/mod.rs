@@ -3,7 +3,10 @@
 mod apply;
 mod conversations;
 mod execute;
+mod fleet;
 mod follow;
+mod history;
+mod lanes;
 mod lifecycle;
 mod listing;
 mod workspaces;
@@ -14,13 +17,15 @@ use std::{
     time::Duration,
 };
 
-use model::{Engine, Harness, InboxItem, LogPage, Problem, Refusal, Run, RunId, TaskId};
+use model::{Harness, LogPage, Problem, Refusal, Run, RunId, TaskId};
 
 pub use self::{
     apply::{Applied, choose_engine, obstacles},
     conversations::NewLane,
     execute::Caller,
+    fleet::FleetFeed,
     follow::Follower,
+    lanes::LeaseSpan,
     lifecycle::open_terminals,
 };
 use self::{listing::OrcaRuns, workspaces::Workspaces};
@@ -43,6 +48,7 @@ pub struct Service {
     orca_runs: Arc<OrcaRuns>,
     /// Why Slack cannot be used, for the page and `doctor`.
     pub slack_trouble: tokio::sync::watch::Sender<Option<String>>,
+    fleet: Arc<fleet::Publisher>,
 }
 
 impl Service {
@@ -57,6 +63,7 @@ impl Service {
             workspaces,
             orca_runs: Arc::default(),
             slack_trouble: Default::default(),
+            fleet: Arc::default(),
         })
     }
 
@@ -109,20 +116,6 @@ impl Service {
             Err(error) if error.code() == "orca_missing" => Err(Error::NoSuchRun(id.clone())),
             Err(error) => Err(error),
         }
-    }
-
-    /// Everything that waits for a person, oldest first.
-    pub async fn inbox(&self) -> Result<Vec<InboxItem>> {
-        let mut items = Vec::new();
-        for summary in self.stored_runs().await?.into_iter().filter(|summary| summary.waiting > 0) {
-            // Nothing else keeps a Run current that is neither active nor open in a page.
-            if summary.engine == Engine::Orca && !summary.state.is_active() {
-                self.fresh_run(&summary.id).await.ok();
-            }
-            items.extend(self.world.coordinator.read(&summary.id, Run::inbox).await?);
-        }
-        items.sort_by_key(|item| item.asked_at);
-        Ok(items)
     }
 
     /// A page of an attempt's output: the one at `from`, or else the last.

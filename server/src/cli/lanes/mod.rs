@@ -174,7 +174,7 @@ fn dispatch(client: &Client, options: &Dispatch) -> Result<LaneEnvelope> {
     let new = NewLane {
         harness: options.agent.as_str().into(),
         prompt: options.prompt.clone(),
-        lane: Lane { surface, label: options.label.clone() },
+        lane: Lane { surface, label: options.label.clone(), source: None, conversation: None },
         model: options.model.clone(),
         permissions: options.permissions,
         timeout: options.timeout.map(Millis),

@@ -30,6 +30,8 @@ struct Agent {
     memory: Memory,
     model: String,
     tools: Option<Tools>,
+    /// What it says of the turn when that ends.
+    tokens: Option<u64>,
 }
 
 fn home() -> PathBuf {
@@ -51,6 +53,7 @@ fn main() {
         memory: Memory::default(),
         model: MODELS[0].to_owned(),
         tools: None,
+        tokens: None,
     };
     loop {
         let request = agent.client.receive();
@@ -69,7 +72,7 @@ impl Agent {
         match method {
             "initialize" => Ok(json!({
                 "protocolVersion": 1,
-                "agentCapabilities": { "loadSession": true, "promptCapabilities": { "image": true } },
+                "agentCapabilities": { "loadSession": true, "sessionCapabilities": { "list": {} }, "promptCapabilities": { "image": true } },
             })),
             "session/new" if home().join("logged-out").exists() => {
                 Err(error(-32000, "Log in first"))
@@ -85,6 +88,16 @@ impl Agent {
                 self.memory = serde_json::from_slice(&stored).unwrap();
                 self.say("agent_message_chunk", "a replay");
                 Ok(self.open(params))
+            }
+            "session/list" => {
+                let files = fs::read_dir(home().join("sessions")).into_iter().flatten().flatten();
+                let describe = |file: fs::DirEntry| {
+                    let memory: Memory =
+                        serde_json::from_slice(&fs::read(file.path()).ok()?).ok()?;
+                    let (id, title) = (file.file_name().into_string().ok(), memory.heard.first());
+                    Some(json!({ "sessionId": id, "cwd": params["cwd"], "title": title }))
+                };
+                Ok(json!({ "sessions": files.filter_map(describe).collect::<Vec<_>>() }))
             }
             "session/set_mode" => Ok(json!({})),
             "session/set_config_option" if MODELS.contains(&text(&params["value"])) => {
@@ -127,7 +140,7 @@ impl Agent {
                 return end.map(|reason| json!({ "stopReason": reason }));
             }
         }
-        Ok(json!({ "stopReason": "end_turn" }))
+        Ok(json!({ "stopReason": "end_turn", "usage": { "totalTokens": self.tokens.take() } }))
     }
 
     fn update(&self, update: Value) {

@@ -72,6 +72,7 @@ impl Agent {
                     self.client.call("fs/write_text_file", json!({ "sessionId": self.session }));
                 self.say(MESSAGE, &answer["error"]["code"].to_string());
             }
+            "tokens" => self.tokens = first.parse().ok(),
             "end" => return Some(Ok("end_turn")),
             "wait" => {
                 while !self.client.is_cancelled {

@@ -63,9 +63,14 @@ impl Driver<'_> {
                 Outcome::Failed { why, output: last_part(format!("{said}\n{stderr}").as_bytes()) }
             }
         };
-        // Its tools end before anybody hears that the attempt has.
-        drop(self);
+        // Its tools end, or are put by, before anybody hears that the attempt has ended.
+        self.put_by().await;
         job.conclude(outcome).await;
+    }
+
+    async fn put_by(self) {
+        let Self { job, talk, tools, wanted, kept: Some(process), .. } = self else { return };
+        talk.leases.keep(job.run.id(), super::Resting { process, tools, wanted }).await;
     }
 
     fn explain(&self, failure: &Failure) -> String {

@@ -6,6 +6,8 @@
 mod changes;
 mod desk;
 mod ending;
+mod meter;
+mod process;
 mod turns;
 mod words;
 
@@ -15,18 +17,19 @@ use agents::{
     Agent, Failure, Launch, Wanted,
     tools::{Offer, Report, Tools},
 };
-use model::{Conversation, Fault, Image, Outcome, TaskEvent, Turn, Worker};
+use model::{Conversation, Fault, Image, Outcome, Steer, TaskEvent, Turn};
 
-use self::{changes::Changes, desk::Desk, ending::End};
-use super::tree::Tree;
+pub(crate) use self::process::Resting;
+use self::{changes::Changes, desk::Desk, ending::End, meter::Meter, process::Process};
 use crate::{
-    Environment, clock,
+    Environment,
     coordinator::{Job, Talk},
     harness, transcript,
 };
 
 /// Agents retry a failing model in silence for three minutes.
 const DEFAULT_SILENCE: Duration = Duration::from_secs(10 * 60);
+const DEFAULT_IDLE: Duration = Duration::from_secs(5 * 60);
 const DEFAULT_HANDOVER_PERCENT: u64 = 80;
 
 /// What lasts for the whole attempt.
@@ -50,6 +53,13 @@ struct Driver<'a> {
     /// What the agent has said since its last prompt or tool call.
     last_words: String,
     turn: Turn,
+    meter: Meter,
+    /// How long an agent may wait between turns before it is parked.
+    idle: Duration,
+    /// What woke a parked agent.
+    waking_steer: Option<Steer>,
+    /// The process of a leased lane, before its turn and after.
+    kept: Option<Process>,
 }
 
 /// Why a process is started, which decides what it is told first.
@@ -60,6 +70,8 @@ enum Opening {
     /// A person changed its model or its servers.
     Reconfigured,
     Afresh,
+    /// It was parked, and a person has now answered or written.
+    Woken,
     HandedOver {
         note: String,
     },
@@ -68,6 +80,8 @@ enum Opening {
 /// What comes after a process.
 enum Then {
     Reopen(Opening),
+    /// It waits for a person, and needs no process for that.
+    Park,
     End(End),
 }
 
@@ -84,6 +98,10 @@ pub(crate) async fn attempt(job: Job, talk: Talk) {
     if talk.is_lane && ending::refuse_if_paused(&job).await {
         return;
     }
+    if let Some(Resting { process, tools, wanted }) = talk.leases.wake(job.run.id()).await {
+        let driver = Driver::new(&job, talk, environment, tools);
+        return Box::pin(Driver { kept: Some(process), wanted, ..driver }.drive()).await;
+    }
     let offer = if talk.is_lane { Offer::AskOnly } else { Offer::ReportAndAsk };
     let tools = fs::create_dir_all(job.folder.context())
         .and_then(|()| Tools::serve(&std::env::current_exe()?, offer));
@@ -98,7 +116,7 @@ pub(crate) async fn attempt(job: Job, talk: Talk) {
 impl<'a> Driver<'a> {
     fn new(job: &'a Job, talk: Talk, environment: &'a Environment, tools: Tools) -> Self {
         let agent = job.attempt.agent.as_ref();
-        let silence = environment.get("ORCA_DAG_SILENCE").map(humantime::parse_duration);
+        let span = |name| humantime::parse_duration(environment.get(name)?).ok();
         let percent = environment.get("ORCA_DAG_HANDOVER").and_then(|text| text.parse().ok());
         Self {
             wanted: Wanted {
@@ -107,7 +125,8 @@ impl<'a> Driver<'a> {
                 effort: agent.and_then(|agent| agent.effort.clone()),
                 servers: vec![tools.server.clone()],
             },
-            silence: silence.and_then(Result::ok).unwrap_or(DEFAULT_SILENCE),
+            silence: span("ORCA_DAG_SILENCE").unwrap_or(DEFAULT_SILENCE),
+            idle: span("ORCA_DAG_IDLE").unwrap_or(DEFAULT_IDLE),
             // A lane's caller counts on one unbroken conversation.
             handover_at: Some(percent.unwrap_or(DEFAULT_HANDOVER_PERCENT))
                 .filter(|&percent| percent > 0 && !talk.is_lane),
@@ -119,6 +138,9 @@ impl<'a> Driver<'a> {
             models: Vec::new(),
             last_words: String::new(),
             turn: Turn::default(),
+            meter: Meter::default(),
+            waking_steer: None,
+            kept: None,
             job,
             talk,
             environment,
@@ -132,25 +154,48 @@ impl<'a> Driver<'a> {
         loop {
             match self.hold_process(&opening).await {
                 (Then::Reopen(next), _) => opening = next,
+                (Then::Park, _) => match self.job.halt.run_until_cancelled(self.park()).await {
+                    Some(()) => opening = Opening::Woken,
+                    None => return self.conclude(End::Halted, "").await,
+                },
                 (Then::End(end), stderr) => return self.conclude(end, &stderr).await,
             }
         }
     }
 
-    /// Returns once the process and all that it started are gone, with the end of its errors.
+    /// Returns once the process and all that it started are gone, with the end of its errors. Only
+    /// a leased lane's is kept.
     async fn hold_process(&mut self, opening: &Opening) -> (Then, String) {
         let job = self.job;
-        let mut agent = match Agent::start(self.launch()).await {
-            Ok(agent) => agent,
-            Err(failure) => return (failure.into(), String::new()),
+        let mut process = match self.kept.take() {
+            Some(process) => process,
+            None => match Agent::start(self.launch()).await {
+                Ok(agent) => Process::new(agent, job),
+                Err(failure) => return (failure.into(), String::new()),
+            },
         };
-        let (pid, at) = (agent.pid(), clock::now());
-        job.note(TaskEvent::Placed(Worker::Process { pid, at }));
-        let then = job.halt.run_until_cancelled(self.converse(&mut agent, opening)).await;
-        self.desk.clear().await;
-        agent.hang_up().await;
-        Tree::of_run(job.run.id()).with_task(job.def.name()).with_group(pid, at).end().await;
-        (then.unwrap_or(Then::End(End::Halted)), agent.stderr())
+        job.note(TaskEvent::Placed(process.worker()));
+        let then = job.halt.run_until_cancelled(self.converse(&mut process, opening)).await;
+        let then = then.unwrap_or(Then::End(End::Halted));
+        self.meter.store(job);
+        if !matches!(then, Then::Park) {
+            self.desk.clear().await;
+        }
+        let is_leased = self.talk.leases.expires_at(job.run.id()).is_some();
+        if is_leased && matches!(then, Then::End(End::Finished)) {
+            self.kept = Some(process);
+            return (then, String::new());
+        }
+        (then, process.end().await)
+    }
+
+    /// Waits for an answer or a message, and leaves it for the next process.
+    async fn park(&mut self) {
+        self.transcript.event("Parked: its process has ended, and starts again when it is needed.");
+        tokio::select! {
+            _ = self.desk.next_answer() => {}
+            Some(steer) = self.talk.steering.recv() => self.waking_steer = Some(steer),
+        }
     }
 
     fn launch(&self) -> Launch {
@@ -165,10 +210,17 @@ impl<'a> Driver<'a> {
         Launch { permissions: self.talk.permissions, ..launch }
     }
 
-    async fn converse(&mut self, agent: &mut Agent, opening: &Opening) -> Then {
-        let (session, ()) = tokio::join!(agent.open(&self.wanted), self.changes.mark_start());
+    async fn converse(&mut self, process: &mut Process, opening: &Opening) -> Then {
+        let Process { agent, session: open, .. } = process;
+        let opened = async {
+            match open.take() {
+                Some(session) => Ok(agents::Session { resumed: true, ..session }),
+                None => agent.open(&self.wanted).await,
+            }
+        };
+        let (session, ()) = tokio::join!(opened, self.changes.mark_start());
         let session = match session {
-            Ok(session) => session,
+            Ok(session) => open.insert(session).clone(),
             Err(failure) => return failure.into(),
         };
         if self.wanted.resume.is_some() && !session.resumed {
@@ -182,6 +234,7 @@ impl<'a> Driver<'a> {
         }
         self.wanted.resume = Some(session.id.clone());
         self.models.clone_from(&session.models);
+        self.meter.open(self.job, &session.id).await;
         let servers = self.wanted.servers.iter().skip(1).map(|server| server.name.clone());
         let conversation = Conversation {
             id: session.id,
@@ -191,7 +244,7 @@ impl<'a> Driver<'a> {
         };
         self.job.report(TaskEvent::Conversing(Box::new(conversation))).await;
         let first = words::opening(opening, session.resumed, &self.job.prompt, self.talk.is_lane);
-        turns::Turns::new(self, agent, opening).take(first).await
+        turns::Turns::new(self, agent, opening, session.can_resume).take(first).await
     }
 
     /// Stores how a lane's turn stands.

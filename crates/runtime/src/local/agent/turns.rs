@@ -31,10 +31,16 @@ pub(super) struct Turns<'d, 'a> {
     /// Codex and opencode end their turn when they are denied something.
     was_just_denied: bool,
     heard_at: Instant,
+    can_resume: bool,
 }
 
 impl<'d, 'a> Turns<'d, 'a> {
-    pub fn new(driver: &'d mut Driver<'a>, agent: &'d mut Agent, opening: &Opening) -> Self {
+    pub fn new(
+        driver: &'d mut Driver<'a>,
+        agent: &'d mut Agent,
+        opening: &Opening,
+        can_resume: bool,
+    ) -> Self {
         let follows_one = matches!(opening, Opening::HandedOver { .. });
         Self {
             driver,
@@ -44,24 +50,42 @@ impl<'d, 'a> Turns<'d, 'a> {
             was_reminded: false,
             was_just_denied: false,
             heard_at: Instant::now(),
+            can_resume,
         }
     }
 
-    pub async fn take(mut self, first: String) -> Then {
-        self.driver.follow_ups.insert(0, (first, Vec::new()));
-        self.send_follow_ups().await;
+    pub async fn take(mut self, first: Option<String>) -> Then {
+        if let Some(first) = first {
+            self.driver.follow_ups.insert(0, (first, Vec::new()));
+            self.send_follow_ups().await;
+        }
+        if let Some(steer) = self.driver.waking_steer.take()
+            && let Some(then) = self.steer(steer).await
+        {
+            return then;
+        }
         loop {
             let driver = &mut *self.driver;
             let may_fall_silent =
                 self.agent.is_in_turn() && !driver.desk.has(|waiting| !waiting.is_between_turns());
+            let may_park = self.can_resume && !self.agent.is_in_turn();
+            let unwanted = async {
+                sleep_until(self.heard_at + driver.idle).await;
+                driver.talk.leases.ended(driver.job.run.id()).await;
+            };
             // Tool calls come before the agent's own messages, so a report is known by the turn's end.
             let then = tokio::select! {
                 biased;
                 Some(call) = driver.tools.calls.recv() => self.called(call).await,
                 Some(steer) = driver.talk.steering.recv() => self.steer(steer).await,
+                () = driver.meter.due() => {
+                    driver.meter.store(driver.job);
+                    None
+                }
                 happening = self.agent.next() => self.hear(happening).await,
                 (id, answer) = driver.desk.next_answer() => self.answered(id, answer).await,
                 () = sleep_until(self.heard_at + driver.silence), if may_fall_silent => self.alarm().await,
+                () = unwanted, if may_park => Some(Then::Park),
             };
             if let Some(then) = then {
                 return then;
@@ -140,6 +164,7 @@ impl<'d, 'a> Turns<'d, 'a> {
         }
         match happening {
             Happening::Said(item) => self.note(item),
+            Happening::Tokens(tokens) => self.driver.meter.count(tokens),
             Happening::Permission(permission) => self.judge(permission).await,
             Happening::Question(form) => self.ask_form(form).await,
             Happening::TurnEnded(ended) => return self.turn_ended(ended).await,
@@ -167,6 +192,7 @@ impl<'d, 'a> Turns<'d, 'a> {
     }
 
     fn weigh(&mut self, usage: &Usage) {
+        self.driver.meter.weigh(usage);
         let Some(threshold) = self.driver.handover_at else { return };
         self.handover = match (self.handover, usage.percent() >= threshold) {
             (Handover::Pointless | Handover::Due, false) => Handover::Possible,

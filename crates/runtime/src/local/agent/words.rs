@@ -23,19 +23,22 @@ pub const ASK_FOR_NOTE: &str = "Your context is nearly full, so a fresh conversa
 pub const FORGOTTEN: &str = "The agent could not take up its earlier conversation, so it starts \
     again with its work kept.";
 
-/// The first prompt to a process. `resumed` says that it remembers the task.
-pub fn opening(opening: &Opening, resumed: bool, task: &str, is_lane: bool) -> String {
+/// The first prompt to a process, if it needs one. `resumed` says that it remembers the task.
+pub fn opening(opening: &Opening, resumed: bool, task: &str, is_lane: bool) -> Option<String> {
     let before = match opening {
-        Opening::Resumed if is_lane => return task.trim_end().to_owned(),
-        _ if resumed => return INTERRUPTED.to_owned(),
+        Opening::Resumed if is_lane => return Some(task.trim_end().to_owned()),
+        Opening::Woken if resumed => return None,
+        _ if resumed => return Some(INTERRUPTED.to_owned()),
         Opening::First => None,
         Opening::HandedOver { note } => {
             Some(format!("{WORK_IS_KEPT} It left you this note:\n\n{note}"))
         }
-        Opening::Resumed | Opening::Reconfigured | Opening::Afresh => Some(WORK_IS_KEPT.to_owned()),
+        Opening::Resumed | Opening::Reconfigured | Opening::Afresh | Opening::Woken => {
+            Some(WORK_IS_KEPT.to_owned())
+        }
     };
     let parts = [Some(task.trim_end()), before.as_deref(), (!is_lane).then_some(HOW_TO_END)];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))
 }
 
 pub fn answer(question: &str, answer: &Answer) -> String {
