@@ -48,7 +48,10 @@ pub struct RunPage {
 impl Page {
     /// Lays `run` out, and opens the panel of `task` if there is such a task.
     pub fn of_run(run: Run, task: Option<&str>) -> Self {
-        let selected = task.and_then(|name| run.find(name)).map(|at| run.task(at).def.id.clone());
-        Self::Run(Box::new(RunPage { placement: LayoutJob::of(&run).solve(), run, selected }))
+        let drafted = run.editing.is_ahead().then(|| run.drafted());
+        let shown = drafted.as_ref().unwrap_or(&run);
+        let selected =
+            task.and_then(|name| shown.find(name)).map(|at| shown.task(at).def.id.clone());
+        Self::Run(Box::new(RunPage { placement: LayoutJob::of(shown).solve(), run, selected }))
     }
 }

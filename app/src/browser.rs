@@ -148,3 +148,8 @@ pub fn on_resize(element: &Element, handler: impl Fn() + 'static) {
         observer.observe(element);
     }
 }
+
+/// The focus got where it is by keyboard.
+pub fn is_focus_visible() -> bool {
+    document().query_selector(":focus-visible").is_ok_and(|found| found.is_some())
+}

@@ -7,6 +7,7 @@ mod api;
 mod boot;
 mod browser;
 mod canvas;
+mod edit;
 pub mod export;
 mod markdown;
 #[cfg(feature = "ssr")]

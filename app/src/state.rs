@@ -6,7 +6,11 @@ use model::{
     Timestamp,
 };
 
-use crate::{Assets, api, canvas::Canvas};
+use crate::{
+    Assets, api,
+    canvas::Canvas,
+    edit::{Editor, Subject},
+};
 
 /// What every page has.
 #[derive(Clone, Copy)]
@@ -38,6 +42,12 @@ pub enum Dialog {
     /// Carrying this out takes the Run from another terminal in Orca.
     TakeOver(Command),
     NewRun,
+    Task(Subject),
+    /// A plan, or a file to import.
+    File {
+        name: String,
+        text: String,
+    },
     Reset,
     Keys,
 }
@@ -92,11 +102,13 @@ pub struct Board {
     /// The tasks that the stream last said have new output.
     pub fresh_output: RwSignal<Vec<TaskId>>,
     pub canvas: Canvas,
+    pub editor: Editor,
 }
 
 impl Board {
     pub fn new(session: Session, run: Run, selected: Option<TaskId>) -> Self {
-        let run = RwSignal::new(run);
+        let (editor, shown) = Editor::new(run);
+        let run = RwSignal::new(shown);
         Self {
             session,
             run,
@@ -106,6 +118,7 @@ impl Board {
             shows_critical_path: RwSignal::new(false),
             fresh_output: RwSignal::new(Vec::new()),
             canvas: Canvas::new(),
+            editor,
         }
     }
 
@@ -126,13 +139,16 @@ impl Board {
         self.run.update(|run| {
             let seen = run.seq;
             let fresh = events.iter().filter(|recorded| recorded.seq > seen);
-            changes.extend(fresh.map(|recorded| run.apply(recorded)));
+            changes.extend(fresh.map(|recorded| self.editor.fold(run, recorded)));
         });
         if changes.contains(&Changed::Shape) {
             let run = self.run.read_untracked();
-            self.selection.update(|ids| ids.retain(|id| run.find(id.as_str()).is_some()));
+            // A task that Orca has just made has a new id.
+            let current = |id: &TaskId| Some(run.task(run.find(id.as_str())?).def.id.clone());
+            self.selection.update(|ids| *ids = ids.iter().filter_map(current).collect());
         }
         self.canvas.redraw(&changes);
+        self.show_awaited();
     }
 
     /// Selects one task and flies to it.

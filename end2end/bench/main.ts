@@ -15,6 +15,7 @@ const SIZES = (process.env.SIZES ?? "23,100,1000,2000").split(",").filter(Boolea
 const WORKERS = 16;
 const LOADS = 5;
 const STATUS_CHANGES = 5;
+const EDITS = 5;
 const SETTLE_MS = 1000;
 const REST_MS = 2000;
 /** Past these sizes the baseline takes minutes to zoom in, and then to do anything. */
@@ -101,6 +102,12 @@ async function underWay(browser: Browser, subject: measure.Subject, server: Serv
   if (!subject.readyAt) {
     await useEveryTool(page);
     figures["and with search and layouts"] = await stall();
+    const edits = [];
+    for (let edit = 0; edit < EDITS; edit++) {
+      edits.push(await measure.editDelay(page, `added-${edit}`));
+      await sleep(SETTLE_MS);
+    }
+    figures["an edit to its frame"] = ms(median(edits));
   }
   await page.close();
   return figures;

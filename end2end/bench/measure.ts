@@ -163,6 +163,25 @@ export async function statusDelay(page: Page, subject: Subject, finish: () => vo
   return (await shown) - start;
 }
 
+/** From the key that submits a new task's form to the end of the frame that draws the task. */
+export async function editDelay(page: Page, title: string): Promise<number> {
+  await page.keyboard.press("n");
+  await page.locator("[name=title]").fill(title);
+  await page.evaluate(`{
+    let pressed;
+    addEventListener("keydown", (event) => (pressed = event.timeStamp), { once: true, capture: true });
+    window.shown = new Promise((resolve) =>
+      new MutationObserver((_, observer) => {
+        if (!document.querySelector('[data-task-id="${title}"] path')) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - pressed)));
+      }).observe(document.querySelector(".nodes"), { subtree: true, childList: true }));
+    undefined;
+  }`);
+  await page.keyboard.press("Enter");
+  return page.evaluate<number>("window.shown");
+}
+
 export function wasmBytes(page: Page): Promise<number> {
   return page.evaluate(() => {
     const loaded = performance.getEntriesByType("resource") as PerformanceResourceTiming[];

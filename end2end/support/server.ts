@@ -93,6 +93,12 @@ export class Server {
     return (await response.json()) as T;
   }
 
+  async post<T>(path: string, body: unknown): Promise<T> {
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const response = await fetch(this.origin + path, { method: "POST", headers, body: JSON.stringify(body) });
+    return (await response.json()) as T;
+  }
+
   dag(run: string): Promise<Dag> {
     return this.get(`/api/dag?run=${run}`);
   }

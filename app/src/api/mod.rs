@@ -81,6 +81,30 @@ pub async fn execute(
     service().execute(&run, command, caller).await.map_err(refused)
 }
 
+/// Without `run`, the edit is a file to make a new Run of in `workspace`.
+#[server(prefix = "/api/page", endpoint = "edit", input = Json, client = KeyedClient)]
+pub async fn edit(
+    run: Option<RunId>,
+    workspace: Option<String>,
+    edit: model::Edit,
+    base: u64,
+    dry_run: bool,
+) -> Result<model::EditReport, Failure> {
+    let caller = runtime::Caller { workspace, ..Default::default() };
+    let order = runtime::EditOrder { edit, base: Some(base), dry_run };
+    match run {
+        Some(run) => service().edit(&run, order, caller).await,
+        None => service().open_file(order, caller).await,
+    }
+    .map_err(refused)
+}
+
+/// The keys of a task that its form has no field for, in YAML.
+#[server(prefix = "/api/page", endpoint = "keys", input = GetUrl, client = KeyedClient)]
+pub async fn read_task_keys(run: RunId, task: TaskId) -> Result<String, Failure> {
+    service().task_keys(&run, task).await.map_err(refused)
+}
+
 #[server(prefix = "/api/page", endpoint = "runs", input = Json, client = KeyedClient)]
 pub async fn create_run(objective: String, workspace: Option<String>) -> Result<RunId, Failure> {
     service().create_run(&objective, workspace.as_deref()).await.map_err(refused)

@@ -84,7 +84,7 @@ pub fn task_under(event: &Event) -> Option<TaskId> {
 
 impl Scene {
     fn press(&mut self, event: &PointerEvent) {
-        if event.button() > 1 {
+        if event.button() > 1 || super::handles::is_on_handle(event) {
             return;
         }
         self.viewport.measure();

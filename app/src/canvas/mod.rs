@@ -6,6 +6,7 @@
 mod camera;
 mod emphasis;
 mod gestures;
+mod handles;
 mod keys;
 mod minimap;
 mod notes;
@@ -68,6 +69,22 @@ impl Canvas {
         request_animation_frame(move || {
             self.with(|scene| scene.fly_to(&task));
         });
+    }
+
+    /// Selects a task, brings it into view and gives it the keyboard, once a dialog has let go of that.
+    pub fn turn_to(self, task: TaskId) {
+        request_animation_frame(move || {
+            self.with(|scene| {
+                scene.figure.find(&task).inspect(|&node| scene.painter.set_cursor(node));
+                scene.painter.focus_cursor();
+                scene.select(task);
+            });
+        });
+    }
+
+    /// The tasks that a key acts on.
+    pub fn meant(self) -> Vec<TaskId> {
+        self.with(|scene| scene.meant()).unwrap_or_default()
     }
 
     /// Gives the keyboard to the graph.
@@ -152,6 +169,7 @@ fn come_alive(board: Board, root: &web_sys::Element) {
     let stage = browser::part(root, ".stage");
     gestures::listen(canvas, &stage);
     keys::listen(canvas, &stage);
+    handles::listen(canvas, &stage);
     minimap::listen(canvas, &browser::part(root, ".minimap"));
     browser::on_resize(&stage, move || {
         canvas.with(Scene::resized);

@@ -93,10 +93,11 @@ impl Painter {
         self.drawn
             .extend(elements.zip(looks).map(|(pair, look)| Drawn::new(pair, look, Detail::Block)));
 
-        for drawn in &mut self.drawn {
-            (drawn.queued, drawn.misplaced) = (true, true);
+        for (node, drawn) in self.drawn.iter_mut().enumerate() {
+            drawn.queued = true;
+            drawn.misplaced |= node >= kept || !figure.places_like(before, node);
         }
-        self.stale = figure.nodes().collect();
+        self.stale = (kept..figure.ids.len()).chain(0..kept).collect();
         self.cursor = cursor.unwrap_or_default();
         self.set_cursor(self.cursor);
     }
@@ -253,7 +254,7 @@ impl Drawn {
             let class = if traced { "completed tracing" } else { look.status.as_str() };
             set_attribute(&self.edges, "class", class);
         }
-        if look.word != self.look.word {
+        if look.word != self.look.word || look.caption != self.look.caption {
             set_attribute(&self.node, "aria-label", &format!("{label}, {}", look.word));
         }
         if look.selected != self.look.selected {

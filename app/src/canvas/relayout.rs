@@ -88,7 +88,18 @@ impl Scene {
     pub fn reshape(&mut self) {
         let kind = self.shown.get_untracked();
         let earlier = Some(&self.figure).filter(|figure| figure.kind == kind);
-        let job = LayoutJob::new(&self.board.run.read_untracked(), kind, earlier);
+        let run = self.board.run.read_untracked();
+        if self.is_up_to_date() && earlier.is_some_and(|figure| figure.has_shape_of(&run)) {
+            return;
+        }
+        let job = LayoutJob::new(&run, kind, earlier);
+        // An edit shows at once, and the worker's layout tidies up after it.
+        let interim = earlier
+            .filter(|_| job.weight() > HEAVY_JOB)
+            .and_then(|figure| figure.stretched_to(&run));
+        if let Some(placement) = interim {
+            self.take_up(placement, View::Kept);
+        }
         self.lay_out(job, if self.figure.ids.is_empty() { View::Fitted } else { View::Kept });
     }
 
@@ -195,6 +206,7 @@ impl Scene {
         }
         let moved: Vec<_> = moves.into_iter().map(|(node, _)| node).collect();
         self.painter.follow(&self.figure, &moved);
+        self.place_handles();
         self.ask_for_frame();
     }
 

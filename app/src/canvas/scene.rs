@@ -13,6 +13,7 @@ use super::{
     camera::Camera,
     emphasis::Emphasis,
     gestures::Hand,
+    handles::Handles,
     minimap::Minimap,
     notes,
     opening::Opening,
@@ -47,6 +48,7 @@ pub struct Scene {
     pub painter: Painter,
     pub minimap: Minimap,
     pub hand: Hand,
+    pub handles: Handles,
     /// The layout that is drawn or on its way.
     pub shown: RwSignal<Kind>,
     pub worker: Option<LayoutWorker>,
@@ -82,6 +84,7 @@ impl Scene {
             viewport: Viewport::adopt(root, opening.paper),
             painter: Painter::adopt(part(root, ".graph"), &run, detail, now),
             hand: Hand::new(part(root, ".lasso")),
+            handles: Handles::new(&part(root, ".graph")),
             bounds: figure.bounds(),
             figure,
             shown,
@@ -135,6 +138,7 @@ impl Scene {
 
     pub fn emphasise(&mut self) {
         self.painter.emphasise(&self.figure, Emphasis::of(self.board, &self.figure));
+        self.place_handles();
         self.paint();
         self.ask_for_frame();
     }
@@ -188,8 +192,9 @@ impl Scene {
     /// Pans just enough to bring a node out from behind a panel or an edge of the stage.
     pub fn reveal(&mut self, node: usize) {
         let camera = self.viewport.goal();
-        let shift =
-            camera.box_on_stage(self.figure.node_box(node)).shift_into(self.viewport.frame());
+        let resting =
+            Rect::of_node(self.figure.resting_place(&self.board.run.read_untracked(), node));
+        let shift = camera.box_on_stage(resting).shift_into(self.viewport.frame());
         if shift.length() > 1.0 {
             self.fly(camera.panned(shift));
         }

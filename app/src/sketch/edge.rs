@@ -18,17 +18,48 @@ pub fn edges_from(figure: &Figure, node: usize) -> String {
     figure.outgoing[node].iter().map(|&edge| edge_path(figure, edge)).collect()
 }
 
-pub fn edge_path(figure: &Figure, edge: usize) -> String {
-    let (source, target) = figure.edges[edge];
-    let flow = match figure.kind {
+fn flow_of(figure: &Figure) -> Option<Point> {
+    match figure.kind {
         Kind::Horizontal => Some(Point::new(1.0, 0.0)),
         Kind::Vertical => Some(Point::new(0.0, 1.0)),
         Kind::Force => None,
-    };
-    let (route, flow) = match figure.route(edge) {
-        Some(route) => (route.to_vec(), flow),
-        None => improvised(figure.centres[source], figure.centres[target], flow),
-    };
+    }
+}
+
+/// An edge's route, and the way it flows.
+fn course(figure: &Figure, edge: usize) -> (Vec<Point>, Option<Point>) {
+    let (source, target) = figure.edges[edge];
+    match figure.route(edge) {
+        Some(route) => (route.to_vec(), flow_of(figure)),
+        None => improvised(figure.centres[source], figure.centres[target], flow_of(figure)),
+    }
+}
+
+/// The middle of an edge's longest stretch, which its line passes through even where it curves.
+pub fn edge_middle(figure: &Figure, edge: usize) -> Point {
+    let (route, _) = course(figure, edge);
+    let longest = route.windows(2).max_by_key(|ends| (ends[1] - ends[0]).length() as u64);
+    longest.map_or(figure.centres[figure.edges[edge].0], |ends| ends[0].toward(ends[1], 0.5))
+}
+
+/// An edge that is being drawn from `start` on `source`: to `target` if it has one, or else to `end`.
+pub fn loose_edge(
+    figure: &Figure,
+    source: usize,
+    start: Point,
+    target: Option<usize>,
+    end: Point,
+) -> String {
+    let (route, flow) = target.map_or((vec![start, end], None), |target| {
+        improvised(figure.centres[source], figure.centres[target], flow_of(figure))
+    });
+    let mut pen = Pen::new(Pen::seed(figure.ids[source].as_str()));
+    trace(&mut pen, route, flow);
+    pen.lift()
+}
+
+pub fn edge_path(figure: &Figure, edge: usize) -> String {
+    let ((source, target), (route, flow)) = (figure.edges[edge], course(figure, edge));
     let seed = |node: usize| Pen::seed(figure.ids[node].as_str());
     let mut pen = Pen::new(seed(source) ^ seed(target).rotate_left(17));
     trace(&mut pen, route, flow);

@@ -11,6 +11,9 @@ use super::{Point, Rect};
 /// Room round the nodes for their badges and rings.
 const MARGIN: Point = Point::new(24.0, 24.0);
 
+/// With more new tasks than this, a rough placement would be a heap.
+const MOST_SQUEEZED_IN: usize = 12;
+
 /// The name under which a layout is stored.
 pub fn layout_name(kind: Kind) -> &'static str {
     match kind {
@@ -143,7 +146,54 @@ impl Figure {
     pub fn route(&self, edge: usize) -> Option<&[Point]> {
         let (source, target) = self.edges[edge];
         let at_home = |node| self.centres[node] == self.home(node);
-        (at_home(source) && at_home(target)).then(|| self.placement.routes[edge].as_slice())
+        let route = self.placement.routes[edge].as_slice();
+        (at_home(source) && at_home(target) && !route.is_empty()).then_some(route)
+    }
+
+    pub fn has_shape_of(&self, run: &Run) -> bool {
+        self.ids.iter().eq(run.tasks.iter().map(|task| &task.def.id))
+            && run.edges().eq(self.edges.iter().copied())
+    }
+
+    /// A rough placement for `run` that moves nothing: each new task goes just past what it needs.
+    pub fn stretched_to(&self, run: &Run) -> Option<Placement> {
+        let known = |task: usize| {
+            let def = &run.task(task).def;
+            self.find(&def.id).or_else(|| self.find(def.alias.as_ref()?))
+        };
+        let nodes: Vec<_> = (0..run.tasks.len()).map(known).collect();
+        if self.ids.is_empty()
+            || nodes.iter().filter(|node| node.is_none()).count() > MOST_SQUEEZED_IN
+        {
+            return None;
+        }
+        let step = Point::new(layout::NODE_WIDTH, layout::NODE_HEIGHT) * 0.7;
+        let centre = |(task, node): (usize, &Option<usize>)| {
+            let need = || run.needs(task).iter().find_map(|&need| nodes[need]).unwrap_or_default();
+            node.map_or_else(|| (self.home(need()) + step).round(), |node| self.home(node))
+        };
+        let route = |(need, task): (usize, usize)| {
+            let mut arriving = self.incoming[nodes[task]?].iter();
+            let &edge = arriving.find(|&&edge| Some(self.edges[edge].0) == nodes[need])?;
+            Some(self.placement.routes[edge].clone())
+        };
+        Some(Placement {
+            layout: self.placement.layout.clone(),
+            centres: nodes.iter().enumerate().map(centre).collect(),
+            routes: run.edges().map(|edge| route(edge).unwrap_or_default()).collect(),
+        })
+    }
+
+    /// Whether a node and the edges that leave it lie as they did in `before`.
+    pub fn places_like(&self, before: &Self, node: usize) -> bool {
+        fn ends(figure: &Figure, node: usize) -> impl Iterator<Item = (Point, Option<&[Point]>)> {
+            let end = |&edge: &usize| (figure.centres[figure.edges[edge].1], figure.route(edge));
+            figure.outgoing[node].iter().map(end)
+        }
+        before.find(&self.ids[node]).is_some_and(|old| {
+            (before.kind, before.centres[old]) == (self.kind, self.centres[node])
+                && ends(before, old).eq(ends(self, node))
+        })
     }
 
     /// The box round everything that is drawn.

@@ -11,7 +11,7 @@ mod pen;
 mod picture;
 mod text;
 
-pub use edge::{edge_path, edges_from};
+pub use edge::{edge_middle, edge_path, edges_from, loose_edge};
 pub use figure::{Figure, LayoutJob, Placement, layout_kind, layout_name};
 pub use geometry::{Point, Rect};
 pub use node::{Detail, Look, glyph, status_word};

@@ -154,6 +154,7 @@ pub fn status_word(status: Status) -> &'static str {
 fn task_word(run: &Run, index: TaskIndex) -> &'static str {
     match run.phase(index) {
         _ if asks(run, index) => "needs you",
+        _ if run.task(index).drafted => "in the draft",
         Phase::HeldBack => "held back",
         Phase::Completed if run.task(index).verdict == Some(Verdict::Skipped) => "skipped",
         _ => status_word(run.status(index)),

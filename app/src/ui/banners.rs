@@ -58,7 +58,7 @@ fn run_troubles(board: Board) -> AnyView {
             banner("dispatched", problem_list(problems), again)
         })
     };
-    (held, problems).into_any()
+    (held, problems, super::editing::draft(board)).into_any()
 }
 
 /// Good news leaves by itself; a failure stays until it is dismissed.

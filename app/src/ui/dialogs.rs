@@ -10,7 +10,7 @@ use crate::{
 
 const RESET_WORDS: &str = "clear all";
 
-const KEYS: [(&str, &str); 12] = [
+const KEYS: [(&str, &str); 17] = [
     ("Tab", "Go to the graph, and on to the tools"),
     ("Arrows", "Go to the next task that way"),
     ("Page Up, Page Down", "Go through the tasks in the plan's order"),
@@ -18,6 +18,11 @@ const KEYS: [(&str, &str); 12] = [
     ("Space", "Add the task to the selection (or Shift and click, or Shift and drag)"),
     ("Ctrl A", "Select all that the filter shows"),
     ("Shift Arrows", "Move the task"),
+    ("N", "Add a task after the selected ones"),
+    ("E, G", "Edit the task, or its gate"),
+    ("L", "Draw or remove the edge from the first selected task to the second"),
+    ("Delete", "Delete the selected tasks"),
+    ("Ctrl Z, Ctrl Shift Z", "Undo, redo"),
     ("Escape", "Close the panel"),
     ("/", "Find a task"),
     ("+ -", "Zoom"),
@@ -40,6 +45,8 @@ pub fn Dialogs() -> impl IntoView {
             Dialog::Start => Start().into_any(),
             Dialog::TakeOver(command) => take_over(command),
             Dialog::NewRun => new_run(),
+            Dialog::Task(subject) => untrack(|| super::editing::form::task_form(&subject)),
+            Dialog::File { name, text } => super::editing::file::preview(name, text),
             Dialog::Reset => reset(session),
             Dialog::Keys => keys(session),
         })
@@ -129,7 +136,7 @@ fn new_run() -> AnyView {
     view! {
         <Confirm title="New Run" action="Create" allowed act>
             {field("What is it for?".to_owned(), objective)}
-            <p class="hint">"It starts empty. On Orca, your coding agent adds the tasks."</p>
+            <p class="hint">"It starts empty. Add its tasks here, or drop a plan on it."</p>
         </Confirm>
     }
     .into_any()

@@ -28,7 +28,7 @@ pub fn Welcome() -> impl IntoView {
     });
     let ways = steps(&[
         "ask your coding agent to plan the work with orca-dag. The graph appears here by itself.",
-        "or write a plan and run `orca-dag apply plan.yaml`.",
+        "or write a plan and drop it here, or run `orca-dag apply plan.yaml`.",
         "or try `orca-dag demo`, which needs no agent and no account.",
     ]);
     let orca = move || {
@@ -45,7 +45,8 @@ pub fn Welcome() -> impl IntoView {
 
 #[component]
 pub fn NoTasks() -> impl IntoView {
-    let run = expect_context::<Board>().run.read_untracked();
+    let board: Board = expect_context();
+    let run = board.run.read_untracked();
     let ask = if run.on_orca() {
         format!(
             "ask your coding agent to add tasks to the Run `{}`. They appear here as they are made.",
@@ -54,10 +55,14 @@ pub fn NoTasks() -> impl IntoView {
     } else {
         "ask your coding agent to plan the work with orca-dag.".to_owned()
     };
-    sheet(
-        "No tasks yet",
-        steps(&[&ask, "or make a Run from a plan file: `orca-dag apply plan.yaml`."]),
-    )
+    let ways = view! {
+        {steps(&[&ask, "or sketch the plan yourself, or drop a plan file here."])}
+        <div class="row">
+            <button type="button" class="button go" on:click=move |_| board.add_task()>"Add a task"</button>
+            <button type="button" class="button" on:click=|_| super::editing::file::pick()>"Open a plan file…"</button>
+        </div>
+    };
+    sheet("No tasks yet", ways.into_any())
 }
 
 #[component]

@@ -8,17 +8,22 @@ use crate::sketch::glyph;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
     Across,
+    Back,
     Bell,
+    Bin,
     Chevron,
     Close,
     Critical,
     Down,
     Fit,
     Force,
+    Forward,
     Link,
     Minus,
     More,
+    NewTask,
     Pause,
+    Pencil,
     Play,
     Plus,
     Redo,
@@ -36,6 +41,15 @@ impl Icon {
             Self::Bell => {
                 "M3.5 14.5c2.5-2 .5-11 6.5-11s4 9 6.5 11c-4 .5-9 .4-13 0ZM8.5 17.5q1.5 1 3 0"
             }
+            Self::Back => "M7.5 3.5 3 8l4.7 4.2M3.3 8C10 7 17 7 16.8 12c-.2 4-4 4.5-7.5 4.5",
+            Self::Bin => {
+                "M3.5 5.5q6.5-.5 13 0M8 5l.3-2.3h3.5L12 5M5 6l1 11q4 .5 8 0l1-11M8.3 9l.2 5M11.8 9l-.3 5"
+            }
+            Self::Forward => "M12.5 3.5 17 8l-4.7 4.2M16.7 8C10 7 3 7 3.2 12c.2 4 4 4.5 7.5 4.5",
+            Self::NewTask => {
+                "M10 15q-4 .2-8-.1-.3-5 0-10.4 7.5-.5 15 0V9M15.5 11.5q.2 3.5 0 7M12 15q3.5-.3 7 0"
+            }
+            Self::Pencil => "M3 17l1.2-4.5L13.5 3q2.5.8 3.5 3.5l-9.5 9.3ZM11.8 5l3.3 3.3",
             Self::Chevron => "M5 8q3 2.5 5 5 2.5-3 5-5.2",
             Self::Close => "M4.5 4.5q6 5 11 11M15.5 4.5q-6 5.5-11 11",
             Self::Critical => "M11.5 2 4.5 11.2l5-.2-1.3 7 7.5-9.5-5.2.2Z",

@@ -32,6 +32,7 @@ pub fn Menu() -> impl IntoView {
             entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
             entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
         }
+        entries.push(entry("Open a plan file…", Box::new(super::editing::file::pick)));
         let (label, theme) =
             if is_dark() { ("Light theme", "light") } else { ("Dark theme", "dark") };
         entries.push(entry(label, Box::new(move || set_theme(theme))));

@@ -3,6 +3,7 @@
 mod banners;
 mod controls;
 mod dialogs;
+mod editing;
 mod empty;
 mod header;
 mod icon;
@@ -51,6 +52,7 @@ pub fn App(boot: Boot) -> impl IntoView {
             <header::Header />
             <main>{content} <banners::Banners /></main>
             <dialogs::Dialogs />
+            {editing::file::drop_zone(session)}
         </div>
     }
     .into_any()

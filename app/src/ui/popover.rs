@@ -42,6 +42,8 @@ pub fn Popover(
     let escape = move |event: KeyboardEvent| {
         if event.key() == "Escape" && flap.open.get_untracked() {
             event.stop_propagation();
+            // It would close a dialog too, with all that is typed in it.
+            event.prevent_default();
             flap.close();
         }
     };

@@ -100,7 +100,13 @@ fn keep_tab_current(board: Board) {
 fn shortcut(board: Board, search: Flap, event: &KeyboardEvent) {
     let typing = browser::target_within(event, "input, textarea").is_some();
     let modified = event.ctrl_key() || event.meta_key() || event.alt_key();
-    if modified || board.session.dialog.read_untracked().is_some() {
+    if board.session.dialog.read_untracked().is_some() {
+        return;
+    }
+    if !typing && super::editing::shortcut(board, event) {
+        return event.prevent_default();
+    }
+    if modified {
         return;
     }
     match event.key().as_str() {

@@ -20,14 +20,14 @@ pub fn Start() -> impl IntoView {
     let chosen = RwSignal::new(None::<String>);
     let preview = RwSignal::new(None::<Result<Preview, Failure>>);
     let workspaces = RwSignal::new(Vec::new());
-    // Tasks that are added while this is open bring commands that have not been shown yet.
-    let task_count = board.watch(|run| run.tasks.len());
+    // An edit while this is open brings commands that have not been shown yet.
+    let revision = board.watch(|run| run.editing.revision);
     Effect::new(move || {
-        let asked = (chosen.get(), task_count.get());
+        let asked = (chosen.get(), revision.get());
         preview.set(None);
         spawn_local(async move {
             let answer = api::read_preview(board.id(), asked.0.clone()).await;
-            if chosen.try_get_untracked().zip(task_count.try_get_untracked()) == Some(asked) {
+            if chosen.try_get_untracked().zip(revision.try_get_untracked()) == Some(asked) {
                 if let Ok(Preview { workspace: None, workspaces: several, .. }) = &answer {
                     workspaces.set(several.clone());
                 }

@@ -73,6 +73,7 @@ pub fn Tools(shown: RwSignal<Kind>) -> impl IntoView {
     let flip_critical = Box::new(move || critical.update(|shown| *shown = !*shown));
     view! {
         <div class="tools">
+            {super::editing::tray(board)}
             <div class="tray" role="group" aria-label="Zoom">
                 {icon_button(Icon::Minus, "Zoom out", move || canvas.zoom(1.0 / ZOOM_STEP))}
                 {icon_button(Icon::Plus, "Zoom in", move || canvas.zoom(ZOOM_STEP))}

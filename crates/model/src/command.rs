@@ -53,6 +53,11 @@ pub enum Refusal {
     WrongState(String),
     #[error("{0}")]
     BadChoice(String),
+    #[error("{0}")]
+    BadEdit(String),
+    /// An edit was made from an older state of the plan.
+    #[error("{0}")]
+    Stale(String),
 }
 
 impl Refusal {
@@ -64,6 +69,8 @@ impl Refusal {
             Self::UnclearAnswer { .. } => "unclear_answer",
             Self::WrongState(_) => "wrong_state",
             Self::BadChoice(_) => "bad_setting",
+            Self::BadEdit(_) => "bad_edit",
+            Self::Stale(_) => "stale_edit",
         }
     }
 }
@@ -84,6 +91,9 @@ impl Run {
     /// The events that carry out `command`. On Orca, one that Orca must hear of takes the Run from
     /// whichever terminal has it, so interfaces confirm first ([`Run::would_take_seat`]).
     pub fn handle(&self, command: &Command) -> Handled {
+        if self.editing.successor.is_some() && !matches!(command, Command::Choose(_)) {
+            return wrong_state(self.hold().unwrap_or_default());
+        }
         let mut events = match command {
             Command::Start => self.start_run()?,
             Command::Retry(task) => self.retry(self.named(task)?)?,
@@ -113,20 +123,22 @@ impl Run {
         Ok(events)
     }
 
-    fn named(&self, task: &TaskId) -> Result<TaskIndex, Refusal> {
+    pub fn named(&self, task: &TaskId) -> Result<TaskIndex, Refusal> {
         self.find(task.as_str()).ok_or_else(|| Refusal::NoSuchTask(task.clone()))
     }
 
     fn start_run(&self) -> Handled {
         match self.mode {
             _ if self.assembly != Assembly::Whole => wrong_state(self.hold().unwrap_or_default()),
-            _ if self.tasks.is_empty() => wrong_state("this Run has no tasks yet"),
+            _ if self.tasks.is_empty() && self.editing.adding.is_empty() => {
+                wrong_state("this Run has no tasks yet")
+            }
 
             Mode::Running => Ok(Vec::new()),
             _ if self.failure_of_result().is_some() => {
                 Ok(vec![Event::Code(CodeEvent::Concluded(None)), Event::Started])
             }
-            Mode::Ended if self.is_exhausted() => Ok(Vec::new()),
+            Mode::Ended if self.is_exhausted() && self.editing.adding.is_empty() => Ok(Vec::new()),
             _ => Ok(vec![Event::Started]),
         }
     }
@@ -323,6 +335,7 @@ impl Run {
         if let Some(unknown) = choice
             .tasks()
             .into_iter()
+            .filter(|&id| !self.editing.defines(id))
             .find(|&id| self.named(id).ok().is_none_or(|at| self.task(at).def.id != *id))
         {
             return Err(Refusal::NoSuchTask(unknown.clone()));

@@ -24,6 +24,7 @@ pub enum Event {
     TasksAdded(Vec<Arc<TaskDef>>),
     /// Orca was reset.
     TasksRemoved(Vec<TaskId>),
+    Plan(crate::PlanEvent),
     /// The Run belongs to this workspace from now on.
     Pinned(String),
     Chosen(Choice),

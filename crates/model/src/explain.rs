@@ -119,6 +119,7 @@ impl Run {
         let working =
             self.live_attempts().any(|(_, attempt)| attempt.open_requests().next().is_none());
         let syncing = self.seat == Seat::Wanted
+            || !self.editing.adding.is_empty()
             || self.unsynced().any(|task| remote_worker_left(self.task(task)).is_none());
         self.hold().is_some() || !(working || syncing || self.wants_finale() || self.is_exhausted())
     }
@@ -126,7 +127,9 @@ impl Run {
     /// What keeps the whole Run from going on, and how to mend it.
     pub fn hold(&self) -> Option<String> {
         let id = self.id();
-        if self.trouble.is_some() {
+        if let Some(successor) = &self.editing.successor {
+            Some(format!("this Run was edited, and goes on as `{successor}`"))
+        } else if self.trouble.is_some() {
             self.trouble.clone()
         } else if self.assembly == Assembly::Underway {
             Some("this Run's tasks are still being made in Orca".to_owned())
@@ -209,10 +212,19 @@ impl Run {
     /// The plan's id; a task made in Orca is better known by its title.
     pub fn short_label(&self, task: TaskIndex) -> &str {
         let def = &self.task(task).def;
-        if self.on_orca() && def.alias.is_none() { def.label() } else { def.name() }
+        if self.on_orca()
+            && def.alias.as_ref().is_none_or(|name| name.as_str().starts_with("task_"))
+        {
+            def.label()
+        } else {
+            def.name()
+        }
     }
 
     fn why_not_started(&self, task: &Task) -> String {
+        if task.drafted {
+            return "held until the draft is published or discarded".to_owned();
+        }
         if let Some(left) = remote_worker_left(task) {
             return left;
         }

@@ -29,6 +29,7 @@ impl Run {
         facts.seq = seq;
         match event {
             Event::Task(id, event @ TaskEvent::Stacked(_)) => {
+                facts.editing.revision = seq;
                 self.apply_to_task(id, event, at);
                 return self.reshape();
             }
@@ -37,7 +38,9 @@ impl Run {
                 let drops_result = !self.is_all_done() && self.facts.code.finale.take().is_some();
                 return if drops_result { Changed::Run } else { Changed::Tasks(touched) };
             }
+            Event::Plan(event) => return self.apply_to_plan(event),
             Event::TasksAdded(defs) => {
+                facts.editing.revision = seq;
                 let on_orca = facts.info.engine == Engine::Orca;
                 facts.tasks.extend(defs.iter().map(|def| Task {
                     // Orca has yet to be told of a planned gate, or that the task is finished.
@@ -48,6 +51,7 @@ impl Run {
                 return self.reshape();
             }
             Event::TasksRemoved(ids) => {
+                facts.editing.revision = seq;
                 let gone: HashSet<_> = ids.iter().collect();
                 facts.tasks.retain(|task| !gone.contains(&task.def.id));
                 return self.reshape();

@@ -211,6 +211,7 @@ impl Node {
             Some(Verdict::Failed { .. }) => return (Phase::Failed, Outlook::Doomed),
             None if inputs == Outlook::Doomed => return (Phase::HeldBack, Outlook::Doomed),
             None if inputs == Outlook::Open => Phase::Waiting,
+            None if task.drafted => Phase::Deferred,
             None if gated || task.open_referral().is_some() => Phase::Gated,
             None if !task.unasked.is_empty() => Phase::Asking,
             None if task.def.work == Work::Decision => Phase::Passing,

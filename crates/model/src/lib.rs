@@ -14,6 +14,7 @@ mod choices;
 mod code;
 mod command;
 mod conversation;
+mod edit;
 mod event;
 mod explain;
 mod fold;
@@ -50,6 +51,10 @@ pub use code::{
 };
 pub use command::{Command, Refusal};
 pub use conversation::{Conversation, Fault, Image, McpServer, Permissions, Steer};
+pub use edit::{
+    Change, ChangeKind, Edit, EditReport, Edited, Editing, Landing, Patch, PlanEvent, Settings,
+    TaskForm, WorkKind,
+};
 pub use event::{Event, Recorded, TaskEvent};
 pub use explain::{Counts, RunState, Status};
 pub use fold::Changed;

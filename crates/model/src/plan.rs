@@ -45,6 +45,9 @@ pub struct TaskDef {
     #[serde(default, skip_serializing_if = "is_default")]
     pub title: Option<String>,
     pub work: Work,
+    /// A one-off task beside the plan: it takes no slot, and the Run does not fail with it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aside: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs: Vec<TaskId>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -92,6 +95,7 @@ impl TaskDef {
             alias: None,
             title: None,
             work,
+            aside: false,
             needs: Vec::new(),
             gate: None,
             done: false,

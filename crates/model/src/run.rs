@@ -10,7 +10,7 @@ use crate::{
     TaskIndex, TerminalId, Timestamp, index::Index,
 };
 
-/// What is known of a Run before its first event, and never changes.
+/// What is known of a Run before its first event. Only an edit changes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunInfo {
@@ -88,6 +88,8 @@ pub struct Facts {
     pub code: Code,
     #[serde(default)]
     pub answers: Vec<(crate::ItemId, crate::Answer)>,
+    #[serde(default)]
+    pub editing: crate::Editing,
     pub tasks: Vec<Task>,
 }
 
@@ -120,6 +122,7 @@ impl Run {
             outages: Vec::new(),
             code: Code::default(),
             answers: Vec::new(),
+            editing: crate::Editing::default(),
             tasks: Vec::new(),
         })
     }

@@ -137,9 +137,9 @@ impl Run {
                 Some(Event::SeatWanted)
             }
             _ if has_work => None,
-            Seat::Wanted | Seat::Held(_) => {
-                self.unsynced().next().is_none().then_some(Event::SeatLeft)
-            }
+            Seat::Wanted | Seat::Held(_) => (self.unsynced().next().is_none()
+                && self.editing.adding.is_empty())
+            .then_some(Event::SeatLeft),
             Seat::Free | Seat::Lost => {
                 let is_tidy =
                     !self.holds_orca_resources() && self.spent_checkouts().next().is_none();

@@ -46,6 +46,9 @@ pub struct Task {
     /// If Orca says `completed`, that is a report which we have heard already.
     #[serde(default, skip_serializing_if = "is_default")]
     pub report_heard: bool,
+    /// The draft changes or deletes it, so it does not start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drafted: bool,
     /// Orca has yet to be told what we decided.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unsynced: bool,
@@ -98,6 +101,7 @@ impl Task {
             referrals: Vec::new(),
             checkouts: Vec::new(),
             report_heard: false,
+            drafted: false,
             unsynced: false,
             undelivered: Vec::new(),
             labels: Vec::new(),

@@ -17,6 +17,7 @@ use model::{Engine, Plan, limits};
 
 use diagnostic::Place;
 pub use diagnostic::{Diagnostic, Diagnostics};
+pub use emit::yaml;
 pub use import::{Format, Import, Selection};
 use reader::Reader;
 pub use schema::schema;

@@ -33,6 +33,7 @@ fn task(task: &TaskDef) -> Value {
     let TaskDef {
         id,
         alias: _,
+        aside: _,
         title,
         work,
         needs,

@@ -22,6 +22,11 @@ impl RunFolder {
         self.0.join("context")
     }
 
+    /// The folders that a successor gets a copy of.
+    pub fn records(&self) -> [PathBuf; 2] {
+        [self.context(), self.0.join("logs")]
+    }
+
     pub fn briefing(&self, task: &TaskDef) -> PathBuf {
         self.task_file(task, "briefing.md")
     }

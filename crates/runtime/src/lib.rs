@@ -25,6 +25,6 @@ pub use error::{Error, Result};
 pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use service::{
-    Applied, Caller, FleetFeed, Follower, LeaseSpan, NewLane, Service, choose_engine, obstacles,
-    open_terminals,
+    Applied, Caller, EditOrder, FleetFeed, Follower, LeaseSpan, NewLane, Service, choose_engine,
+    obstacles, open_terminals,
 };

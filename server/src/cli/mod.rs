@@ -3,6 +3,7 @@
 mod control;
 mod demo;
 mod doctor;
+mod edit;
 mod export;
 mod follow;
 mod import;
@@ -68,8 +69,10 @@ enum Verb {
     },
     /// Report every problem of a plan file, storing nothing
     Check { plan: PathBuf },
-    /// Make a Run of a plan file, without starting it
-    Apply { plan: PathBuf },
+    /// Make a Run of a plan file, without starting it, or change a Run to match one
+    Apply(edit::Apply),
+    /// Turn the draft of a Run in Orca into its successor
+    Publish(edit::Publish),
     /// Run a plan file, or start or continue a Run
     Run(run::Options),
     /// Show one Run, or list them all
@@ -209,7 +212,8 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::TaskTools) => unreachable!("handled above"),
         None => open::serve_here(context, cli.no_skill)?,
         Some(Verb::Check { plan }) => plans::check(context, &plan)?,
-        Some(Verb::Apply { plan }) => plans::apply(context, &plan)?,
+        Some(Verb::Apply(options)) => edit::apply(context, &options)?,
+        Some(Verb::Publish(options)) => edit::publish(context, &options)?,
         Some(Verb::Status { run: Some(run) }) => status::one(context, &run)?,
         Some(Verb::Status { run: None }) => status::all(context)?,
         Some(Verb::Logs(options)) => logs::logs(context, &options)?,

@@ -68,13 +68,20 @@ impl PlanFile {
         client
             .post("/api/plans", &NewPlan { plan: self.text.clone(), name, start, caller })
             .map(|applied| Applied { import: self.checked.import().cloned(), ..applied })
-            .map_err(|error| match error.downcast::<Failure>() {
-                Ok(failure) if !failure.problems.is_empty() => {
-                    bad_plan(&self.name, failure.problems)
-                }
-                Ok(failure) => failure.into(),
-                Err(other) => other,
-            })
+            .map_err(|error| self.blame(error))
+    }
+
+    pub fn as_edit(&self) -> model::Edit {
+        model::Edit::File { name: self.name.clone(), text: self.text.clone() }
+    }
+
+    /// Puts the file's name to the problems that the server found in it.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast::<Failure>() {
+            Ok(failure) if !failure.problems.is_empty() => bad_plan(&self.name, failure.problems),
+            Ok(failure) => failure.into(),
+            Err(other) => other,
+        }
     }
 }
 

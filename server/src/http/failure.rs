@@ -52,6 +52,7 @@ impl From<Error> for Failure {
             ("run_not_found" | "task_not_found" | "item_not_found", _) => StatusCode::NOT_FOUND,
             (
                 "bad_plan"
+                | "bad_edit"
                 | "bad_setting"
                 | "unclear_answer"
                 | "workspace_required"

@@ -3,6 +3,7 @@
 mod assets;
 pub mod auth;
 mod conversations;
+pub mod edits;
 mod failure;
 mod original;
 mod pages;
@@ -41,6 +42,7 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::snapshot))
         .routes(routes!(runs::preview))
         .routes(routes!(runs::command))
+        .routes(routes!(edits::edit))
         .routes(routes!(runs::log))
         .routes(routes!(conversations::transcript))
         .routes(routes!(conversations::steer))

@@ -3,6 +3,7 @@
 mod agents;
 mod commands;
 mod crashes;
+mod editing;
 mod gates;
 mod http;
 mod importing;

@@ -43,7 +43,11 @@ pub fn Panel() -> impl IntoView {
     // A new key makes new elements, so nothing typed or scrolled for one task is left for the next.
     let content = move |ids: Vec<TaskId>| match &ids[..] {
         [] => ().into_any(),
-        [only] => task::details(Subject { board, id: StoredValue::new(only.clone()) }),
+        [only] => {
+            let subject = Subject { board, id: StoredValue::new(only.clone()) };
+            let def = subject.watch(|run, at| Some(run.task(at).def.clone()));
+            (move || def.with(|_| untrack(|| task::details(subject)))).into_any()
+        }
         _ => several(board, ids),
     };
     move || {

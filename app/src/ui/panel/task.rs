@@ -45,6 +45,7 @@ pub fn details(subject: Subject) -> AnyView {
             <p class="identity">
                 <code>{def.name().to_owned()}</code>
                 {icon_button(Icon::Link, "Copy link to this task", copy)}
+                {crate::ui::editing::task_tools(board, &def.id)}
             </p>
             {reason(subject)}
             <For each=questions key=|item| item.id.clone() let:item><Question item /></For>

@@ -16,14 +16,16 @@ use super::{
 };
 use crate::{Result, coordinator::World, folders::RunFolder, store::Durability};
 
-const CREATES_AT_ONCE: usize = 6;
+pub(super) const CREATES_AT_ONCE: usize = 6;
 
 /// Returns once Orca has every task. The Run's session then makes the gates and closes our terminal.
+/// `begin` says what the Run begins with, given its tasks under Orca's ids.
 pub(crate) async fn apply(
     world: &World,
     plan: Plan,
     objective: &str,
     workspace: &Path,
+    begin: impl FnOnce(Vec<Arc<TaskDef>>) -> Vec<Event>,
 ) -> Result<RunId> {
     let (orca, coordinator) = (&world.orca, &world.coordinator);
     let terminal =
@@ -65,7 +67,7 @@ pub(crate) async fn apply(
         create_tasks(orca, &authority, plan.tasks, &RunFolder::new(&world.home, &authority.run))
             .await;
     let ended = match created.clone() {
-        Ok(tasks) => vec![Event::TasksAdded(tasks), Event::Assembly(Assembly::Whole)],
+        Ok(tasks) => [begin(tasks), vec![Event::Assembly(Assembly::Whole)]].concat(),
         Err(_) => vec![Event::Assembly(Assembly::CutShort)],
     };
     let id = authority.run.clone();
@@ -90,20 +92,12 @@ async fn create_tasks(
         needs.iter().map(|need| ids.get(need).cloned()).collect::<Option<Vec<_>>>()
     };
     while ids.len() < tasks.len() {
-        let layer = tasks.iter().filter(|task| !ids.contains_key(&task.id)).filter_map(|task| {
-            let needs = in_orca(&ids, &task.needs)?;
-            let create = authority
-                .call("orchestration task-create")
-                .with("spec", spec(task, folder))
-                .with("task-title", task.label());
-            Some((
-                task.id.clone(),
-                create.with("display-name", task.label()).with("deps", serde_json::json!(needs)),
-            ))
-        });
-        let layer: Vec<_> = layer.collect();
-        let creating = stream::iter(layer).map(|(id, create)| async move {
-            Ok((id, orca.call::<TaskReply>(create).await?.task.id))
+        let layer = tasks.iter().filter(|task| !ids.contains_key(&task.id));
+        let layer: Vec<_> =
+            layer.filter_map(|task| Some((task.clone(), in_orca(&ids, &task.needs)?))).collect();
+        let creating = stream::iter(layer).map(|(task, needs)| async move {
+            let id = create_task(orca, authority, &task, spec(&task, folder), &needs).await?;
+            Ok((task.id, id))
         });
         let created: Reply<Vec<_>> = creating.buffer_unordered(CREATES_AT_ONCE).try_collect().await;
         ids.extend(created?);
@@ -117,8 +111,23 @@ async fn create_tasks(
     Ok(tasks.into_iter().map(renamed).map(Arc::new).collect())
 }
 
+pub(super) async fn create_task(
+    orca: &Orca,
+    authority: &Authority,
+    task: &TaskDef,
+    spec: String,
+    needs: &[TaskId],
+) -> Reply<TaskId> {
+    let create = authority
+        .call("orchestration task-create")
+        .with("spec", spec)
+        .with("deps", serde_json::json!(needs));
+    let create = create.with("task-title", task.label()).with("display-name", task.label());
+    Ok(orca.call::<TaskReply>(create).await?.task.id)
+}
+
 /// A spec cannot be changed later, so it says now where its briefing will be.
-fn spec(task: &TaskDef, folder: &RunFolder) -> String {
+pub(super) fn spec(task: &TaskDef, folder: &RunFolder) -> String {
     match &task.work {
         Work::Spec(spec) => format!(
             "{}\n\nBefore you start, read your briefing if the file exists. It has the results of the tasks before yours and the decisions made for it:\n{}",

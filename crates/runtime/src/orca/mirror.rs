@@ -40,9 +40,10 @@ pub(super) struct Mirrored {
 
 pub(super) fn mirror(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Mirrored {
     let mut mirrored = Mirrored::default();
-    if draft.assembly == Assembly::Underway {
+    if draft.assembly == Assembly::Underway || draft.editing.successor.is_some() {
         return mirrored;
     }
+    super::additions::adopt(draft, snapshot);
     let is_outdated = |task: &&model::Task| task.changed_at > snapshot.as_of;
     let outdated: HashSet<_> =
         draft.tasks.iter().filter(is_outdated).map(|task| task.def.id.clone()).collect();

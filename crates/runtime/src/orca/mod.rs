@@ -5,6 +5,7 @@
 //!   turns what Orca says into events, and [`write_back`] tells Orca our verdicts.
 //! - [`worker`] carries one attempt through [`start`], [`watch`] and [`release`].
 
+mod additions;
 mod apply;
 mod calls;
 mod cli;

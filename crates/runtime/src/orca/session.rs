@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Orca, OrcaError,
+    Orca, OrcaError, additions,
     calls::Authority,
     mirror::{Mirrored, Snapshot, is_starting, mirror},
     seat,
@@ -145,11 +145,14 @@ impl Session {
         };
         step.gates.clone_from(&snapshot.gates);
         let write = move |draft: &mut Draft<'_>| {
-            (mirror(draft, &snapshot), Self::authority(draft), draft.seq)
+            (mirror(draft, &snapshot), Self::authority(draft), additions::due(draft), draft.seq)
         };
-        let (Mirrored { corrections, outdated }, authority, seen) =
+        let (Mirrored { corrections, outdated }, authority, due, seen) =
             self.run.coordinator().change(self.run.id(), write).await?;
 
+        if let Some(authority) = authority.as_ref().filter(|_| !due.is_empty()) {
+            return self.next_after(additions::make(self, authority, due).await, seen);
+        }
         let Some(authority) = authority.as_ref().filter(|_| !corrections.is_empty()) else {
             step.corrections.clear();
             return Ok(if outdated {
@@ -168,16 +171,18 @@ impl Session {
         }
         let made = stream::iter(corrections)
             .map(|correction| async move { correction.make(&self.orca, authority).await });
-        match made.buffer_unordered(CORRECTIONS_AT_ONCE).try_collect::<()>().await {
+        let made = made.buffer_unordered(CORRECTIONS_AT_ONCE).try_collect::<()>().await;
+        self.next_after(made.inspect_err(|_| step.corrections.clear()), seen)
+    }
+
+    fn next_after(&self, told: Result<(), OrcaError>, seen: u64) -> Result<Next> {
+        match told {
             Ok(()) => Ok(Next::Again),
-            Err(error) => {
-                step.corrections.clear();
-                if !error.is_fenced() {
-                    return Err(error.into());
-                }
+            Err(error) if error.is_fenced() => {
                 self.fenced.notify_one();
                 Ok(Next::Rest { seen, seated: true })
             }
+            Err(error) => Err(error.into()),
         }
     }
 }
@@ -204,7 +209,10 @@ fn has_news(run: &Run, seen: u64, was_seated: bool) -> bool {
         run.unsynced().chain(run.live_attempts().map(|(task, _)| task)).map(|task| run.task(task));
     let can_correct =
         !was_seated && Session::authority(run).is_some() && run.unsynced().next().is_some();
-    can_correct || watched.any(|task| task.changed_at > seen && !is_starting(task))
+    let can_add = !run.editing.adding.is_empty()
+        && Session::authority(run).is_some()
+        && (!was_seated || run.editing.revision > seen);
+    can_correct || can_add || watched.any(|task| task.changed_at > seen && !is_starting(task))
 }
 
 async fn read(

@@ -141,10 +141,12 @@ impl Service {
         let run_id = if engine == Engine::Orca {
             // A caller that hangs up must not leave half a Run behind.
             let (world, workspace) = (self.world.clone(), workspace.to_owned());
-            let making = self
-                .world
-                .tasks
-                .spawn(async move { orca::apply(&world, plan, &objective, &workspace).await });
+            let making = self.world.tasks.spawn(async move {
+                orca::apply(&world, plan, &objective, &workspace, |tasks| {
+                    vec![Event::TasksAdded(tasks)]
+                })
+                .await
+            });
             making.await.map_err(|_| crate::Error::ShuttingDown)??
         } else {
             let id = info.id.clone();

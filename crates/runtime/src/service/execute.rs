@@ -81,7 +81,12 @@ impl Service {
             pin: workspace.map(|path| path.to_string_lossy().into_owned()),
             environment,
         };
-        self.world.coordinator.ask(move |coordinator| order.carry_out(coordinator)).await
+        let publishing = self.publishing.clone();
+        let carry_out = move |coordinator: &mut Coordinator| {
+            publishing.refuse(&order.id)?;
+            order.carry_out(coordinator)
+        };
+        self.world.coordinator.ask(carry_out).await
     }
 
     /// Waits until Orca has been told all that we decided, and a Run that is not active is let go.
@@ -89,6 +94,7 @@ impl Service {
         let caught_up = |run: &Run| {
             let done = if run.is_active() {
                 run.seat != Seat::Wanted
+                    && run.editing.adding.is_empty()
                     && run.unsynced().all(|task| run.phase(task) == Phase::Working)
             } else {
                 !run.needs_attention()
@@ -230,7 +236,7 @@ impl Service {
         if caller.inside_task || is_worker.await? {
             return Err(Problem::new(
                 "inside_task",
-                "answering, skipping and steering are for a person, and are refused from inside a task",
+                "answering, skipping, steering and editing are for a person, and are refused from inside a task",
             )
             .into());
         }

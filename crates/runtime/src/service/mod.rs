@@ -2,6 +2,7 @@
 
 mod apply;
 mod conversations;
+mod edit;
 mod execute;
 mod fleet;
 mod follow;
@@ -22,6 +23,7 @@ use model::{Harness, LogPage, Problem, Refusal, Run, RunId, TaskId};
 pub use self::{
     apply::{Applied, choose_engine, obstacles},
     conversations::NewLane,
+    edit::EditOrder,
     execute::Caller,
     fleet::FleetFeed,
     follow::Follower,
@@ -49,6 +51,7 @@ pub struct Service {
     /// Why Slack cannot be used, for the page and `doctor`.
     pub slack_trouble: tokio::sync::watch::Sender<Option<String>>,
     fleet: Arc<fleet::Publisher>,
+    publishing: edit::Publishing,
 }
 
 impl Service {
@@ -64,6 +67,7 @@ impl Service {
             orca_runs: Arc::default(),
             slack_trouble: Default::default(),
             fleet: Arc::default(),
+            publishing: edit::Publishing::default(),
         })
     }
 

@@ -2,6 +2,7 @@
 //! against that Orca instead, but for those that need the fake's controls.
 
 mod coordinating;
+mod editing;
 mod fixture;
 mod recordings;
 mod recovery;

@@ -1,0 +1,77 @@
+//! A plan file as an edit: to a Run, or to nothing, which makes a new Run.
+
+use std::{collections::HashSet, path::Path, sync::Arc};
+
+use model::{CodePlan, Edit, EditReport, Landing, Patch, Refusal, Run, RunInfo, Settings, TaskDef};
+
+use super::{EditOrder, changes};
+use crate::{Caller, Result, Service, service::apply::info_of};
+
+fn read(text: &str, notes: &mut Vec<String>) -> Result<plan::Checked> {
+    let checked = plan::parse(text.as_bytes())?;
+    notes.extend(checked.import().into_iter().flat_map(|import| import.notes.clone()));
+    Ok(checked)
+}
+
+/// What brings `run` in line with the file. What an import guessed or dropped goes to `notes`.
+pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Patch> {
+    let (checked, engine) = (read(text, notes)?, run.info.engine);
+    if let Some(asked) = checked.engine().filter(|&asked| asked != engine) {
+        let why =
+            format!("the file asks for the {asked} engine, and this Run is on the {engine} engine");
+        return Err(Refusal::BadEdit(why).into());
+    }
+    let plan = checked.on(engine)?;
+    let objective = plan.objective.as_ref().unwrap_or(&run.info.objective);
+    let settings = Settings {
+        info: RunInfo {
+            id: run.id().clone(),
+            created_at: run.info.created_at,
+            ..info_of(&plan, objective)
+        },
+        code: CodePlan { isolation: plan.code.isolation.or(run.code.plan.isolation), ..plan.code },
+    };
+
+    let before = run.definitions();
+    let planned: HashSet<_> = plan.tasks.iter().map(|def| def.id.clone()).collect();
+    // One-off tasks are no part of any file.
+    let unplanned =
+        before.iter().filter(|def| (def.aside || def.joins) && !planned.contains(&def.id));
+    let kept = unplanned.map(|def| TaskDef {
+        needs: def.needs.iter().filter(|&need| planned.contains(need)).cloned().collect(),
+        ..TaskDef::clone(def)
+    });
+    let after: Vec<_> = plan.tasks.into_iter().chain(kept).map(Arc::new).collect();
+    Ok(Patch { settings: Some(Box::new(settings)), ..Patch::between(&before, &after) })
+}
+
+impl Service {
+    /// Makes a new Run of a file that was dropped on the page, or says what it would hold.
+    pub async fn open_file(&self, order: EditOrder, caller: Caller) -> Result<EditReport> {
+        let Edit::File { name, text } = order.edit else {
+            return Err(Refusal::BadEdit("this edit needs a Run".into()).into());
+        };
+        let mut notes = Vec::new();
+        let tasks = read(&text, &mut notes)?.plan().tasks.iter().cloned().map(Arc::new).collect();
+        let name = Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
+        let run_id = if order.dry_run {
+            "".into()
+        } else {
+            self.apply(text.as_bytes(), &name, &caller).await?.run_id
+        };
+        Ok(EditReport {
+            run_id,
+            revision: 0,
+            landing: Landing::InPlace,
+            changes: changes::describe(
+                &Patch { put: tasks, ..Patch::default() },
+                &Patch::default(),
+            ),
+            outdated: Vec::new(),
+            notes,
+            goes_on: false,
+            not_started: None,
+            undo: String::new(),
+        })
+    }
+}
