@@ -122,6 +122,8 @@ fn details(run: &Run, preview: Preview) -> AnyView {
     let mut facts = vec![format!("{left} to do, up to {} at a time.", run.max_parallel())];
     facts.extend((!agents.is_empty()).then(|| format!("agents: {}.", agents.join(", "))));
 
+    facts.extend(preview.outline.sentences());
+
     let mut cautions = Vec::new();
     if let Some(terminal) = &preview.takes_from {
         cautions.push(format!("this takes the Run from another terminal in Orca, `{terminal}`."));

@@ -16,6 +16,9 @@ pub enum Review {
     Agent {
         agent: Agent,
         rounds: u32,
+        /// What the reviewer is to look for.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        spec: Option<String>,
     },
 }
 

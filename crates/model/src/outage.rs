@@ -214,6 +214,7 @@ mod tests {
         let mut run = Run::new(RunInfo {
             id: "run".into(),
             objective: String::new(),
+            ticket: None,
             engine: Engine::Local,
             created_at: Timestamp(0),
             max_parallel: None,

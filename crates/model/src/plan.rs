@@ -26,6 +26,7 @@ impl fmt::Display for Engine {
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     pub objective: Option<String>,
+    pub ticket: Option<String>,
     pub engine: Option<Engine>,
     pub max_parallel: Option<u32>,
     pub reuse_workers: bool,

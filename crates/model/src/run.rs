@@ -16,6 +16,9 @@ use crate::{
 pub struct RunInfo {
     pub id: RunId,
     pub objective: String,
+    /// A name that commands take in place of the id.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub ticket: Option<String>,
     pub engine: Engine,
     pub created_at: Timestamp,
     pub max_parallel: Option<u32>,

@@ -12,6 +12,8 @@ use crate::{
 pub struct RunSummary {
     pub id: RunId,
     pub objective: String,
+    #[serde(default)]
+    pub ticket: Option<String>,
     pub engine: Engine,
     pub workspace: Option<String>,
     pub state: RunState,
@@ -30,6 +32,7 @@ impl Run {
         RunSummary {
             id: self.id().clone(),
             objective: self.info.objective.clone(),
+            ticket: self.info.ticket.clone(),
             engine: self.info.engine,
             workspace: self.workspace.clone(),
             state: self.state(),
@@ -85,6 +88,7 @@ pub struct Preview {
     pub commands: Vec<PreviewCommand>,
     /// The Run cannot start until these are mended.
     pub problems: Vec<Problem>,
+    pub outline: crate::Outline,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

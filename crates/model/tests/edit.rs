@@ -23,6 +23,7 @@ fn gated(def: TaskDef, question: &str) -> TaskDef {
 impl Bench {
     fn new(engine: Engine, tasks: Vec<TaskDef>) -> Self {
         let mut bench = Self(Run::new(RunInfo {
+            ticket: None,
             id: "run".into(),
             objective: String::new(),
             engine,

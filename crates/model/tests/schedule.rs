@@ -15,6 +15,7 @@ fn info(max_parallel: u32) -> RunInfo {
     RunInfo {
         id: "run".into(),
         objective: String::new(),
+        ticket: None,
         engine: Engine::Local,
         created_at: Timestamp(0),
         max_parallel: Some(max_parallel),

@@ -73,27 +73,41 @@ impl Reader<'_> {
     pub fn review(&mut self, entry: Entry<'_>) -> Option<Review> {
         let by =
             |harness: &str| Agent { harness: Some(Harness::from(harness)), ..Agent::default() };
-        let (agent, rounds) = match &entry.node.value {
+        let (agent, rounds, spec) = match &entry.node.value {
             Value::Scalar { text, .. }
                 if entry.node.is_null() || matches!(text.as_str(), "true" | "false") =>
             {
                 let message = "`review` takes `human` or a harness, such as `review: codex`";
                 return self.reject(entry.key_place, message);
             }
-            Value::Scalar { .. } => (by(self.text(entry)?.trim()), None),
+            Value::Scalar { .. } => (by(self.text(entry)?.trim()), None, None),
             _ => {
                 let review = self.object(entry.node, "a review", fields::REVIEW)?;
                 let rounds = review.get("rounds").and_then(|entry| self.count(entry));
+                let worker = review
+                    .get("worker")
+                    .and_then(|entry| self.worker(entry))
+                    .map(|(worker, _)| worker);
+                let spec = review.get("spec").and_then(|entry| self.prose(entry));
                 let mut text = |key| Some(self.text(review.get(key)?)?.trim().to_owned());
                 let named = text("harness").map(|harness| by(&harness)).unwrap_or_default();
-                (Agent { model: text("model"), effort: text("effort"), ..named }, rounds)
+                let own = Agent { model: text("model"), effort: text("effort"), ..named };
+                match worker {
+                    Some(worker) => (
+                        worker.agent_under(own),
+                        rounds,
+                        Some(worker.prompt(&spec.unwrap_or_default()))
+                            .filter(|spec| !spec.is_empty()),
+                    ),
+                    None => (own, rounds, spec),
+                }
             }
         };
         let is_human = |harness: &Harness| harness.as_str().eq_ignore_ascii_case("human");
         Some(if agent.harness.as_ref().is_some_and(is_human) {
             Review::Human
         } else {
-            Review::Agent { agent, rounds: rounds.unwrap_or(DEFAULT_ROUNDS) }
+            Review::Agent { agent, rounds: rounds.unwrap_or(DEFAULT_ROUNDS), spec }
         })
     }
 }

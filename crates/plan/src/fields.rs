@@ -20,6 +20,7 @@ pub enum Shape {
     Gate,
     GateOptions,
     Review,
+    Inputs,
 }
 
 const fn field(key: &'static str, shape: Shape, about: &'static str) -> Field {
@@ -40,6 +41,8 @@ pub const PLAN: &[Field] = &[
         "description",
         "goal",
     ]),
+    field("ticket", Shape::Text, "A name that commands take in place of the Run's id."),
+    field("inputs", Shape::Inputs, "A workflow's inputs, each used as {{ name }}."),
     field(
         "engine",
         Shape::OneOf(&["local", "orca"]),
@@ -101,7 +104,26 @@ const RETRIES: Field =
 const TIMEOUT: Field =
     field("timeout", Shape::Duration, "How long one attempt may take, such as 90s or 45m.");
 
-pub const DEFAULTS: &[Field] = &[HARNESS, MODEL, EFFORT, PERMISSIONS, ON, RETRIES, TIMEOUT];
+const BY_WORKER: Field =
+    field("worker", Shape::Text, "A file in .orca-dag/workers, by its name: who does it, and how.");
+
+pub const WORKER: &[Field] = &[
+    field("name", Shape::Text, "For people. Plans use the file's name."),
+    field("description", Shape::Text, "What it is good for."),
+    HARNESS,
+    MODEL,
+    EFFORT,
+    PERMISSIONS,
+];
+
+pub const INPUT: &[Field] = &[
+    field("description", Shape::Text, "What to give."),
+    field("default", Shape::Text, "Without one, the input is required."),
+    field("required", Shape::Flag, "With false, it is empty unless given."),
+];
+
+pub const DEFAULTS: &[Field] =
+    &[BY_WORKER, HARNESS, MODEL, EFFORT, PERMISSIONS, ON, RETRIES, TIMEOUT];
 
 pub const TASK: &[Field] = &[
     field("id", Shape::Text, "The task's name in `needs` and on the command line."),
@@ -126,6 +148,7 @@ pub const TASK: &[Field] = &[
         .elsewhere(&["approval"]),
     field("done", Shape::Flag, "It was finished before the Run, so it does not start.")
         .elsewhere(&["status", "completed", "finished"]),
+    BY_WORKER,
     HARNESS,
     MODEL,
     EFFORT,
@@ -151,6 +174,8 @@ pub const TASK: &[Field] = &[
 ];
 
 pub const REVIEW: &[Field] = &[
+    BY_WORKER,
+    field("spec", Shape::Text, "What the reviewer is to look for."),
     HARNESS,
     MODEL,
     EFFORT,

@@ -8,6 +8,7 @@ use model::{Engine, Millis};
 use crate::{
     diagnostic::{Diagnostic, Place, likely},
     fields::{Field, Shape},
+    workflow::Crew,
     yaml::{Node, Value, pasted_debris},
 };
 
@@ -16,6 +17,7 @@ pub struct Reader<'a> {
     lines: OnceCell<Vec<&'a str>>,
     problems: Vec<Diagnostic>,
     objections: Vec<(Engine, Diagnostic)>,
+    pub crew: Crew<'a>,
 }
 
 /// A known key and its value.
@@ -51,7 +53,13 @@ impl<'n> Object<'n> {
 
 impl<'a> Reader<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, lines: OnceCell::new(), problems: Vec::new(), objections: Vec::new() }
+        Self {
+            source,
+            lines: OnceCell::new(),
+            problems: Vec::new(),
+            objections: Vec::new(),
+            crew: Crew::default(),
+        }
     }
 
     pub fn finish(self) -> (Vec<Diagnostic>, Vec<(Engine, Diagnostic)>) {
@@ -154,21 +162,23 @@ impl<'a> Reader<'a> {
 
     /// Text in which `Fix bug #12` must not silently become `Fix bug`.
     pub fn prose(&mut self, entry: Entry<'_>) -> Option<String> {
-        if let Value::Scalar { unquoted_end: Some(end), .. } = entry.node.value {
-            let lines = self.lines.get_or_init(|| self.source.lines().collect());
-            let rest: Vec<_> = lines
-                .get(end.line - 1)
-                .map(|line| line.chars().skip(end.column - 1).take(3).collect())
-                .unwrap_or_default();
-            if matches!(rest[..], [' ', '#', next] if next.is_ascii_digit()) {
-                let message = format!(
-                    "YAML reads ` #` as a comment, which cuts `{}` short; put it in quotes",
-                    entry.field.key
-                );
-                return self.reject(end, message);
-            }
-        }
+        self.check_not_cut(entry.node, entry.field.key)?;
         self.text(entry).map(str::to_owned)
+    }
+
+    pub fn check_not_cut(&mut self, node: &Node, key: &str) -> Option<()> {
+        let Value::Scalar { unquoted_end: Some(end), .. } = node.value else { return Some(()) };
+        let lines = self.lines.get_or_init(|| self.source.lines().collect());
+        let rest: Vec<_> = lines
+            .get(end.line - 1)
+            .map(|line| line.chars().skip(end.column - 1).take(3).collect())
+            .unwrap_or_default();
+        if matches!(rest[..], [' ', '#', next] if next.is_ascii_digit() || next == '{') {
+            let message =
+                format!("YAML reads ` #` as a comment, which cuts `{key}` short; put it in quotes");
+            return self.reject(end, message);
+        }
+        Some(())
     }
 
     pub fn word(&mut self, entry: Entry<'_>) -> Option<&'static str> {

@@ -37,6 +37,10 @@ fn shape(kind: &Shape) -> Value {
         Shape::Gate => {
             json!({ "anyOf": [{ "type": "string" }, object(fields::GATE, &["question"])] })
         }
+        Shape::Inputs => {
+            let input = json!({ "anyOf": [text, { "type": "null" }, object(fields::INPUT, &[])] });
+            json!({ "type": ["object", "array", "null"], "additionalProperties": input, "items": text })
+        }
         Shape::Review => json!({ "anyOf": [{ "type": "string" }, object(fields::REVIEW, &[])] }),
         Shape::GateOptions => {
             json!({ "type": "array", "items": { "anyOf": [text, object(fields::GATE_OPTION, &["label"])] } })

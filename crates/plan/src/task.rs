@@ -22,11 +22,23 @@ pub fn too_long(key: &str) -> String {
 
 /// The keys that a task shares with `defaults`.
 #[derive(Default)]
-struct Settings {
-    agent: Agent,
-    permissions: Option<Permissions>,
+pub struct Settings {
+    pub agent: Agent,
+    pub permissions: Option<Permissions>,
     retries: Option<u32>,
     timeout: Option<Millis>,
+}
+
+/// `name` as a Run's name, or why it cannot be one.
+pub fn ticket(name: &str) -> Result<&str, String> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > MAX_ID_CHARS || name.contains(char::is_control) {
+        Err(format!("a ticket's name must be one line of at most {MAX_ID_CHARS} characters"))
+    } else if name.starts_with("run_") || name.starts_with("lane_") {
+        Err(format!("`{name}` looks like a Run's id, so it cannot be a ticket's name"))
+    } else {
+        Ok(name)
+    }
 }
 
 impl Reader<'_> {
@@ -45,13 +57,19 @@ impl Reader<'_> {
         let defaults = top
             .get("defaults")
             .and_then(|entry| self.object(entry.node, "`defaults`", fields::DEFAULTS));
-        let defaults = self.settings(&defaults.unwrap_or_default(), &Agent::default());
+        let defaults = defaults.unwrap_or_default();
+        self.crew.usual = defaults.get("worker").and_then(|entry| self.worker(entry));
+        let defaults = self.settings(&defaults, &Agent::default());
         let tasks = self.tasks(&top, root.place, &defaults);
         Plan {
             objective: top
                 .get("objective")
                 .and_then(|entry| self.prose(entry))
                 .map(|text| text.trim().to_owned()),
+            ticket: top.get("ticket").and_then(|entry| {
+                let name = ticket(&self.prose(entry)?).map(str::to_owned);
+                name.map_err(|why| self.report(entry.node.place, why)).ok()
+            }),
             engine: engine.map(|word| if word == "orca" { Engine::Orca } else { Engine::Local }),
             max_parallel: top.get("max_parallel").and_then(|entry| self.count(entry)),
             reuse_workers: reuse.is_some(),
@@ -86,8 +104,11 @@ impl Reader<'_> {
     fn task(&mut self, node: &Node, defaults: &Settings) -> Option<Linked> {
         let task = self.object(node, "a task", fields::TASK)?;
         let work = self.work(&task, node.place);
-        let own = self.settings(&task, &defaults.agent);
         let is_agent = matches!(work, Work::Spec(_));
+        let hired = is_agent.then(|| self.hire(&task, node.place)).flatten();
+        let worker = hired.as_ref().map(|hired| &*hired.worker);
+        let named = worker.map(|worker| &worker.agent).filter(|agent| **agent != Agent::default());
+        let own = self.settings(&task, named.unwrap_or(&defaults.agent));
         let inherited = if is_agent { defaults } else { &Settings::default() };
         let needs = task.get("needs").map(|entry| items(entry.node)).unwrap_or_default();
         let needs = needs
@@ -102,7 +123,10 @@ impl Reader<'_> {
             gate: task.get_even_if_null("gate").and_then(|entry| self.gate(entry)),
             done: task.get("done").and_then(|entry| self.flag(entry)).unwrap_or(false),
             agent: own.agent,
-            permissions: own.permissions.or(inherited.permissions),
+            permissions: own
+                .permissions
+                .or(worker.and_then(|worker| worker.permissions))
+                .or(inherited.permissions),
             retries: own.retries.or(inherited.retries).unwrap_or(0),
             timeout: own.timeout.or(inherited.timeout),
             estimate: task.get("estimate").and_then(|entry| self.duration(entry)),
@@ -111,6 +135,7 @@ impl Reader<'_> {
             review: task.get_even_if_null("review").and_then(|entry| self.review(entry)),
             ..TaskDef::new("".into(), work)
         };
+        let def = self.assign(def, hired.as_ref());
         let (id, place) = self.id(&task, node.place)?;
         Some(Linked { def: TaskDef { id: id.into(), ..def }, place, needs })
     }
@@ -167,7 +192,7 @@ impl Reader<'_> {
                 Work::Decision
             }
         };
-        for entry in ["harness", "model", "effort", "permissions", "on"]
+        for entry in ["worker", "harness", "model", "effort", "permissions", "on"]
             .into_iter()
             .filter_map(|key| task.get(key))
         {
@@ -179,7 +204,7 @@ impl Reader<'_> {
         work
     }
 
-    fn settings(&mut self, object: &Object<'_>, defaults: &Agent) -> Settings {
+    pub fn settings(&mut self, object: &Object<'_>, defaults: &Agent) -> Settings {
         let mut text = |key| {
             object.get(key).and_then(|entry| self.text(entry)).map(|text| text.trim().to_owned())
         };

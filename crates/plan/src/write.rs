@@ -13,10 +13,12 @@ pub fn write(plan: &Plan) -> String {
 /// The plan as JSON. Each struct is taken apart in full, so that a new field does not compile
 /// until it is written.
 pub fn document(plan: &Plan) -> Value {
-    let Plan { objective, engine, max_parallel, reuse_workers, defaults, code, tasks } = plan;
+    let Plan { objective, ticket, engine, max_parallel, reuse_workers, defaults, code, tasks } =
+        plan;
     let CodePlan { isolation, setup, verify, remote } = code;
     mapping([
         ("objective", json!(objective)),
+        ("ticket", json!(ticket)),
         ("engine", json!(engine)),
         ("isolation", json!(isolation)),
         ("max_parallel", json!(max_parallel)),
@@ -100,9 +102,9 @@ fn gate(GateDef { question, options }: &GateDef) -> Value {
 fn review(review: &Review) -> Value {
     match review {
         Review::Human => json!("human"),
-        Review::Agent { agent: who, rounds } => {
-            mapping(agent(who).into_iter().chain([("rounds", json!(rounds))]))
-        }
+        Review::Agent { agent: who, rounds, spec } => mapping(
+            agent(who).into_iter().chain([("rounds", json!(rounds)), ("spec", json!(spec))]),
+        ),
     }
 }
 

@@ -36,6 +36,11 @@ pub enum Value {
 }
 
 impl Node {
+    /// Another value in its place.
+    pub fn with(&self, value: Value) -> Self {
+        Self { value, ..*self }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(&self.value, Value::Scalar { text, unquoted_end: Some(_) } if matches!(text.as_str(), "" | "~" | "null"))
     }

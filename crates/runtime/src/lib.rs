@@ -16,6 +16,8 @@ mod leases;
 mod local;
 mod logs;
 pub mod orca;
+mod outline;
+mod past_times;
 mod service;
 mod store;
 mod transcript;
@@ -24,6 +26,7 @@ pub use environment::Environment;
 pub use error::{Error, Result};
 pub use folders::scratch_folder;
 pub use logs::plain_text;
+pub use outline::{outline, outline_of_plan};
 pub use service::{
     Applied, Caller, EditOrder, FleetFeed, Follower, LeaseSpan, NewLane, Service, choose_engine,
     obstacles, open_terminals,

@@ -8,6 +8,7 @@ mod commands;
 #[allow(dead_code, reason = "shared with the tests")]
 mod fixture;
 mod orca;
+mod plans;
 mod server;
 #[path = "../../tests/binary/space.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
@@ -17,8 +18,9 @@ use std::time::Instant;
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("commands", commands::bench),
+        ("plans", plans::bench),
         ("server", server::bench),
         ("orca", orca::bench),
         ("agents", agents::bench),

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, process::ExitCode};
 
 use agents::Login;
 use model::{AGENTS, Harness, Problem};
+use plan::workflow::{FOLDER, Pack};
 use runtime::{
     Environment, config, harness,
     orca::{Orca, Program},
@@ -11,7 +12,7 @@ use runtime::{
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, block_on, lanes, output::table};
+use super::{Context, block_on, lanes, output::table, packs};
 
 const MODELS_SHOWN: usize = 8;
 
@@ -58,8 +59,14 @@ pub fn doctor(context: &Context) -> ExitCode {
                     .map(|fix| [String::new(), String::new(), format!("to mend it: {fix}")]),
             )
         });
-        let advice =
-            if ok { "" } else { "\n\nThe local engine runs commands and agents without Orca." };
+        let lacks_orca = checks
+            .iter()
+            .any(|check| !check.ok && ["orca", "workspace"].contains(&check.name.as_str()));
+        let advice = if lacks_orca {
+            "\n\nThe local engine runs commands and agents without Orca."
+        } else {
+            ""
+        };
         table(&rows.collect::<Vec<_>>()) + advice
     });
     if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -94,6 +101,19 @@ async fn checks(context: &Context) -> Vec<Check> {
         checks.push(Check::new("config", Err(Problem::new(error.code(), error.to_string()))));
         config::Config::default()
     });
+    for file in packs::entries(&Pack::of_workspace(workspace), FOLDER) {
+        let name = file.kind.folder().trim_end_matches('s');
+        checks.extend(
+            file.problems
+                .is_empty()
+                .then(|| Check::new(name, Ok(format!("{} is sound", file.path)))),
+        );
+        checks.extend(
+            file.problems
+                .into_iter()
+                .map(|problem| Check::new(name, Err(Problem::new("bad_file", problem)))),
+        );
+    }
     let default = config.default_harness.as_deref().map(Harness::from).unwrap_or_default();
     let chosen =
         config.harness_by_task.iter().flatten().map(|(_, harness)| Harness::from(harness.as_str()));

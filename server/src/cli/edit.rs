@@ -34,6 +34,8 @@ pub struct Apply {
     /// Take the Run from another Orca terminal without asking
     #[arg(long, short)]
     yes: bool,
+    #[command(flatten)]
+    reading: plans::Reading,
 }
 
 #[derive(Args)]
@@ -59,8 +61,10 @@ fn send(
 }
 
 pub fn apply(context: &Context, options: &Apply) -> Result<()> {
-    let Some(run) = &options.run else { return plans::apply(context, &options.plan) };
-    let file = PlanFile::read(&options.plan)?;
+    let Some(run) = &options.run else {
+        return plans::apply(context, &options.plan, &options.reading);
+    };
+    let file = PlanFile::read(context, &options.plan, &options.reading)?;
     super::import::tell(&file.checked);
     let client = context.client()?;
     let edit = |base, dry_run| {

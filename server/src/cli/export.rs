@@ -11,13 +11,15 @@ use super::Context;
 #[derive(Args)]
 pub struct Options {
     run: RunId,
-    #[arg(long, value_enum, default_value = "mermaid")]
+    #[arg(long, value_enum, default_value = "plan")]
     format: Format,
 }
 
 #[derive(Clone, Copy, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 enum Format {
+    /// YAML that `apply` takes
+    Plan,
     Mermaid,
     Svg,
 }
@@ -25,6 +27,19 @@ enum Format {
 pub fn export(context: &Context, options: &Options) -> Result<()> {
     let run = context.client()?.run(&options.run)?;
     let text = match options.format {
+        Format::Plan => {
+            for gate in plan::extra_gates(&run) {
+                context
+                    .out
+                    .warn(format!("a task in a plan has one gate, so this is left out: {gate}"));
+            }
+            let plan = plan::export(&run);
+            if context.out.json {
+                context.out.print_json(&plan::document(&plan));
+                return Ok(());
+            }
+            plan::write(&plan)
+        }
         Format::Mermaid => app::export::mermaid(&run),
         Format::Svg => app::export::svg(&run),
     };

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     Context,
     output::{Output, count},
-    plans::PlanFile,
+    plans::{PlanFile, Reading},
 };
 
 #[derive(Args)]
@@ -17,32 +17,30 @@ pub struct Options {
     /// task-master's tasks.json, spec-kit's tasks.md, beads' issues.jsonl or a Mermaid flowchart
     file: PathBuf,
     #[command(flatten)]
-    selection: Selection,
+    reading: Reading,
 }
 
-#[derive(Args, Default)]
-#[command(next_help_heading = "For another tool's file")]
+#[derive(Args)]
 pub struct Selection {
-    /// The task-master tag to take (master, or else the first)
+    /// Of task-master's file: the tag to take (master, or else the first)
     #[arg(long)]
     tag: Option<String>,
-    /// One task for each phase, subgraph, epic, or task with subtasks
+    /// Of another tool's file: one task for each phase, subgraph, epic, or task with subtasks
     #[arg(long)]
     group: bool,
-    /// Leave out what is finished
+    /// Of another tool's file: leave out what is finished
     #[arg(long)]
     unfinished: bool,
 }
 
 impl Selection {
-    pub fn options(&self) -> plan::Options {
-        let Self { ref tag, group, unfinished } = *self;
-        plan::Options { selection: plan::Selection { tag: tag.clone(), group, unfinished } }
+    pub fn chosen(&self) -> plan::Selection {
+        plan::Selection { tag: self.tag.clone(), group: self.group, unfinished: self.unfinished }
     }
 }
 
 pub fn import(context: &Context, options: &Options) -> Result<()> {
-    let file = PlanFile::read_with(&options.file, &options.selection.options())?;
+    let file = PlanFile::read(context, &options.file, &options.reading)?;
     let (plan, import) = (file.checked.plan(), file.checked.import());
     if context.out.json {
         context.out.print_json(&json!({

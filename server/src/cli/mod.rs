@@ -11,11 +11,14 @@ mod lanes;
 mod logs;
 mod open;
 mod output;
+mod packs;
 mod plans;
 mod prompt;
 mod run;
 mod status;
+mod tickets;
 mod uninstall;
+mod work;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -68,7 +71,7 @@ enum Verb {
         detach: bool,
     },
     /// Report every problem of a plan file, storing nothing
-    Check { plan: PathBuf },
+    Check(plans::Check),
     /// Make a Run of a plan file, without starting it, or change a Run to match one
     Apply(edit::Apply),
     /// Turn the draft of a Run in Orca into its successor
@@ -104,8 +107,15 @@ enum Verb {
     Open { run: Option<RunId> },
     /// Print another tool's task list as a plan
     Import(import::Options),
-    /// Print a Run's graph as Mermaid or SVG
+    /// Print a Run as a plan, or its graph as Mermaid or SVG
     Export(export::Options),
+    /// Make a Run of a workflow, named for a ticket
+    Work(work::Options),
+    /// Install the default workflow and its workers in .orca-dag, keeping what is there
+    Init,
+    /// Look at and install packs of workflows and workers
+    #[command(subcommand)]
+    Pack(packs::Verb),
     /// Print the JSON Schema of a plan file
     Schema,
     /// Say what is wrong with Orca, the workspace or the harnesses
@@ -200,18 +210,20 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
     if matches!(cli.verb, Some(Verb::TaskTools)) {
         return Ok(agents::tools::relay().map(|()| ExitCode::SUCCESS)?);
     }
+    let no_skill = cli.no_skill;
     let context = &Context { home: Home::find()?, workspace: workspace()?, out };
-    match cli.verb {
+    match tickets::resolved(context, cli)?.verb {
         Some(Verb::Demo { detach }) => return demo::demo(context, detach),
         Some(Verb::Run(options)) => return run::run(context, &options),
+        Some(Verb::Work(options)) => return work::work(context, &options),
         Some(Verb::Doctor) => return Ok(doctor::doctor(context)),
         Some(Verb::Lane(verb)) => return Ok(lanes::main(context, verb)),
         Some(Verb::Answer(reply)) if reply.id.starts_with(lanes::PREFIX) => {
             return Ok(lanes::answer(context, &reply.id.into(), reply.text, reply.note));
         }
         Some(Verb::TaskTools) => unreachable!("handled above"),
-        None => open::serve_here(context, cli.no_skill)?,
-        Some(Verb::Check { plan }) => plans::check(context, &plan)?,
+        None => open::serve_here(context, no_skill)?,
+        Some(Verb::Check(options)) => plans::check(context, &options)?,
         Some(Verb::Apply(options)) => edit::apply(context, &options)?,
         Some(Verb::Publish(options)) => edit::publish(context, &options)?,
         Some(Verb::Status { run: Some(run) }) => status::one(context, &run)?,
@@ -233,6 +245,8 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,
         Some(Verb::Export(options)) => export::export(context, &options)?,
         Some(Verb::Import(options)) => import::import(context, &options)?,
+        Some(Verb::Init) => packs::install(context, "default")?,
+        Some(Verb::Pack(verb)) => packs::main(context, &verb)?,
         Some(Verb::Schema) => out.print_json(&plan::schema()),
         Some(Verb::Uninstall(options)) => uninstall::uninstall(context, &options)?,
         Some(Verb::Shutdown) => control::shutdown(context)?,

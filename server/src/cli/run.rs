@@ -12,14 +12,14 @@ use super::{
     Context, bad_usage,
     follow::{self, Inputs},
     output::indented,
-    plans::PlanFile,
-    prompt,
+    plans::{PlanFile, Reading},
+    prompt, tickets,
 };
 use crate::client::{Client, run_path};
 
 #[derive(Args)]
 pub struct Options {
-    /// A plan file, or a Run's id
+    /// A plan file, or a Run's id or ticket
     #[arg(value_name = "PLAN|RUN")]
     what: String,
     /// Return once it has started
@@ -37,14 +37,25 @@ pub struct Options {
     /// Take the Run from another Orca terminal without asking
     #[arg(long, short)]
     yes: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
     let path = Path::new(&options.what);
-    let file = (path.exists()
-        || !["run_", super::lanes::PREFIX].iter().any(|id| options.what.starts_with(id)))
-    .then(|| PlanFile::read(path))
-    .transpose()?;
+    let is_a_file = path == Path::new("-") || path.exists() && !path.is_dir();
+    let named = match is_a_file {
+        true => None,
+        false if tickets::is_id(&options.what) => Some(RunId::from(options.what.as_str())),
+        false => tickets::find(&context.client()?, &options.what)?,
+    };
+    if named.is_some() && options.reading.is_given() {
+        return Err(bad_usage(
+            "--worker, --tag, --group and --unfinished are for a file, not a Run",
+        ));
+    }
+    let file =
+        named.is_none().then(|| PlanFile::read(context, path, &options.reading)).transpose()?;
     let client = context.client()?;
     let harness = options.harness.as_deref().map(|harness| Choice::DefaultHarness(harness.into()));
     let choices = options
@@ -55,7 +66,7 @@ pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
         .chain(options.permissions.map(Choice::Permissions))
         .collect();
     let caller = Caller { choices, ..client.caller() };
-    let named = RunId::from(options.what.as_str());
+    let named = named.unwrap_or_else(|| options.what.as_str().into());
     if file.is_none() {
         confirm_start(context, &client, &named, options.yes)?;
     }
@@ -96,6 +107,7 @@ fn confirm_start(context: &Context, client: &Client, id: &RunId, yes: bool) -> R
     let workspace =
         run.workspace.clone().unwrap_or_else(|| context.workspace.display().to_string());
     context.out.say(format!("This runs in {workspace}. Orca starts its agents without approvals."));
+    context.out.say(preview.outline.sentences().join("\n"));
     for used in &preview.commands {
         context.out.say(format!("{} runs:\n{}", used.tasks.join(", "), indented(&used.command)));
     }

@@ -39,6 +39,7 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(original::read_config, original::write_config))
         .routes(routes!(original::models))
         .routes(routes!(runs::apply))
+        .routes(routes!(runs::named))
         .routes(routes!(runs::snapshot))
         .routes(routes!(runs::preview))
         .routes(routes!(runs::command))

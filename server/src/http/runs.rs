@@ -27,6 +27,21 @@ pub async fn apply(State(server): State<Server>, Body(new): Body<NewPlan>) -> An
     }))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Ticket {
+    name: String,
+}
+
+/// The Runs that are named for a ticket, newest first.
+#[utoipa::path(get, path = "/api/tickets", params(Ticket), responses((status = OK, body = Vec<Object>), (status = "default", body = Failure)))]
+pub async fn named(
+    State(server): State<Server>,
+    Params(ticket): Params<Ticket>,
+) -> Answered<Vec<model::RunSummary>> {
+    Ok(Json(server.service.runs_named(&ticket.name).await?))
+}
+
 /// A Run's whole state, as the page folds it. Its shape may change between releases.
 #[utoipa::path(get, path = "/api/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = Object), (status = "default", body = Failure)))]
 pub async fn snapshot(State(server): State<Server>, Path(id): Path<RunId>) -> Answered<Run> {

@@ -211,7 +211,8 @@ fn export_prints_mermaid_and_svg_with_titles_as_text() {
     let space = Space::new();
     let run = space
         .apply("tasks: [{ id: a, title: '<b>\"bold\"', run: x }, { id: end, needs: a, run: x }]");
-    let mermaid = space.cli(&["export", &run]).exits(0).says("flowchart").says("-->");
+    let mermaid =
+        space.cli(&["export", &run, "--format", "mermaid"]).exits(0).says("flowchart").says("-->");
     let svg = space.cli(&["export", &run, "--format", "svg"]).exits(0).says("<svg").says("bold");
     assert!(!mermaid.out.contains("<b>") && !svg.out.contains("<b>"));
 }

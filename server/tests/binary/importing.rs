@@ -63,3 +63,31 @@ fn orca_is_told_what_is_finished() {
     orca.until_state(&run, "completed");
     assert_eq!(orca.journal(), ["b"]);
 }
+
+#[test]
+fn a_run_made_in_orca_exports_as_the_same_graph() {
+    let orca = InOrca::new();
+    let run = orca.new_run();
+    let first = orca.task("First: 接口", "Line one\n\n  # line two", &[]);
+    let second = orca.task("Second", "- no", &[&first]);
+    orca.task("Third", "007", &[&first, &second]);
+    orca.gate(&second, "Go on?");
+    let exported = orca.cli(&["export", &run]).exits(0).says("gate:").says("Go on?").out;
+    let copy = orca.apply(&exported);
+    assert_eq!(orca.cli(&["export", &copy]).exits(0).out, exported);
+    let (original, copy) = (orca.dag(&run), orca.dag(&copy));
+    assert_eq!(list(&copy.0["edges"]).len(), 3);
+    for label in ["First: 接口", "Second", "Third"] {
+        assert_eq!(copy.node(label)["spec"], original.node(label)["spec"]);
+    }
+}
+
+#[test]
+fn a_runs_export_changes_nothing_in_it() {
+    let space = Space::new();
+    let run =
+        space.apply("defaults: { harness: codex, model: large }\ntasks: [{ id: a, spec: A }]");
+    space.cli(&["run", &run, "--harness", "true", "--max-parallel", "7"]).exits(0);
+    let exported = space.plan_file(&space.cli(&["export", &run]).exits(0).out);
+    space.cli(&["apply", &exported, "--run", &run]).exits(0).says("Nothing to change");
+}

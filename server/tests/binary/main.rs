@@ -8,6 +8,8 @@ mod gates;
 mod http;
 mod importing;
 mod orca;
+mod outline;
 mod processes;
 mod skill;
 mod space;
+mod workflows;

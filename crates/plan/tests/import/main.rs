@@ -16,7 +16,7 @@ const SAMPLES: [&str; 4] = [TASK_MASTER, SPEC_KIT, BEADS, MERMAID];
 const GROUPED: Selection = Selection { tag: None, group: true, unfinished: false };
 
 fn select(text: &str, selection: Selection) -> Result<Checked, Diagnostics> {
-    parse_with(text.as_bytes(), &Options { selection })
+    parse_with(text.as_bytes(), &Options { selection, ..Options::default() })
 }
 
 #[track_caller]

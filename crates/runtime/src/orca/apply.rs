@@ -45,6 +45,7 @@ pub(crate) async fn apply(
         }
     };
     let info = RunInfo {
+        ticket: plan.ticket,
         max_parallel: plan.max_parallel,
         reuse_workers: plan.reuse_workers,
         defaults: plan.defaults,

@@ -278,6 +278,7 @@ pub(super) fn info_of(row: &RunRow) -> RunInfo {
     RunInfo {
         id: row.id.clone(),
         objective: row.objective.clone(),
+        ticket: None,
         engine: Engine::Orca,
         created_at: row.created_at,
         max_parallel: None,

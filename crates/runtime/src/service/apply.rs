@@ -36,10 +36,11 @@ pub async fn choose_engine(asked: Option<Engine>, orca: &Orca, workspace: &Path)
     }
 }
 
-pub(super) fn info_of(plan: &Plan, objective: &str) -> RunInfo {
+pub(crate) fn info_of(plan: &Plan, objective: &str) -> RunInfo {
     RunInfo {
         id: format!("run_{:012x}", fastrand::u64(..1 << 48)).into(),
         objective: objective.to_owned(),
+        ticket: plan.ticket.clone(),
         engine: plan.engine.unwrap_or(Engine::Local),
         created_at: clock::now(),
         max_parallel: plan.max_parallel,
@@ -115,9 +116,9 @@ impl Service {
         bytes: &[u8],
         caller: &Caller,
     ) -> Result<(Plan, Option<plan::Import>, Vec<Problem>, std::path::PathBuf)> {
-        let checked = plan::parse(bytes)?;
         self.admit(caller)?;
         let workspace = self.workspace(caller.workspace.as_deref())?;
+        let checked = plan::parse_with(bytes, &plan::Options::in_workspace(&workspace))?;
         let engine = choose_engine(checked.engine(), self.orca(), &workspace).await;
         let import = checked.import().cloned();
         let plan = checked.on(engine)?;

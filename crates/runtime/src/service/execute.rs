@@ -153,7 +153,11 @@ impl Service {
         let mut commands: Vec<_> = commands.into_iter().collect();
         commands.sort_by_key(|(_, (first_use, _))| *first_use);
         let text = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
+        let (home, place, seen) = (self.world.home.clone(), workspace.clone(), run.clone());
+        let outline =
+            tokio::task::spawn_blocking(move || crate::outline(&seen, &home, place.as_deref()));
         Ok(Preview {
+            outline: outline.await.map_err(|_| Error::ShuttingDown)?,
             workspace: workspace.map(text),
             workspaces: if run.workspace.is_some() {
                 Vec::new()

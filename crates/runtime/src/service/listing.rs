@@ -38,6 +38,7 @@ impl Service {
                 |row| RunSummary {
                     id: row.id.clone(),
                     objective: row.objective.clone(),
+                    ticket: None,
                     engine: Engine::Orca,
                     workspace: None,
                     state: RunState::Idle,
@@ -59,6 +60,13 @@ impl Service {
         let belongs = |own: &Path| own == workspace || self.workspaces.is_scratch(own);
         let mut runs = self.runs().await?;
         runs.retain(|run| run.workspace.as_ref().is_none_or(|own| belongs(Path::new(own))));
+        Ok(runs)
+    }
+
+    /// The Runs that are named `ticket`, newest first.
+    pub async fn runs_named(&self, ticket: &str) -> Result<Vec<RunSummary>> {
+        let mut runs = self.stored_runs().await?;
+        runs.retain(|run| run.ticket.as_deref() == Some(ticket));
         Ok(runs)
     }
 

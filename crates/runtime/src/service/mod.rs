@@ -20,6 +20,7 @@ use std::{
 
 use model::{Harness, LogPage, Problem, Refusal, Run, RunId, TaskId};
 
+pub(crate) use self::apply::info_of;
 pub use self::{
     apply::{Applied, choose_engine, obstacles},
     conversations::NewLane,

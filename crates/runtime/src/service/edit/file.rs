@@ -7,15 +7,20 @@ use model::{CodePlan, Edit, EditReport, Landing, Patch, Refusal, Run, RunInfo, S
 use super::{EditOrder, changes};
 use crate::{Caller, Result, Service, service::apply::info_of};
 
-fn read(text: &str, notes: &mut Vec<String>) -> Result<plan::Checked> {
-    let checked = plan::parse(text.as_bytes())?;
+/// With the workers of `workspace`.
+pub(super) fn options(workspace: Option<impl AsRef<Path>>) -> plan::Options {
+    workspace.map(|path| plan::Options::in_workspace(path.as_ref())).unwrap_or_default()
+}
+
+fn read(text: &str, options: &plan::Options, notes: &mut Vec<String>) -> Result<plan::Checked> {
+    let checked = plan::parse_with(text.as_bytes(), options)?;
     notes.extend(checked.import().into_iter().flat_map(|import| import.notes.clone()));
     Ok(checked)
 }
 
 /// What brings `run` in line with the file. What an import guessed or dropped goes to `notes`.
 pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Patch> {
-    let (checked, engine) = (read(text, notes)?, run.info.engine);
+    let (checked, engine) = (read(text, &options(run.workspace.as_ref()), notes)?, run.info.engine);
     if let Some(asked) = checked.engine().filter(|&asked| asked != engine) {
         let why =
             format!("the file asks for the {asked} engine, and this Run is on the {engine} engine");
@@ -27,6 +32,7 @@ pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Pa
         info: RunInfo {
             id: run.id().clone(),
             created_at: run.info.created_at,
+            ticket: plan.ticket.clone().or(run.info.ticket.clone()),
             ..info_of(&plan, objective)
         },
         code: CodePlan { isolation: plan.code.isolation.or(run.code.plan.isolation), ..plan.code },
@@ -52,7 +58,9 @@ impl Service {
             return Err(Refusal::BadEdit("this edit needs a Run".into()).into());
         };
         let mut notes = Vec::new();
-        let tasks = read(&text, &mut notes)?.plan().tasks.iter().cloned().map(Arc::new).collect();
+        let options = options(self.workspace(caller.workspace.as_deref()).ok());
+        let tasks =
+            read(&text, &options, &mut notes)?.plan().tasks.iter().cloned().map(Arc::new).collect();
         let name = Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
         let run_id = if order.dry_run {
             "".into()

@@ -76,7 +76,9 @@ fn read(run: &Run, form: &TaskForm, more: &str) -> Result<TaskDef, Refusal> {
     let task = plan::yaml(&fields.collect()) + more;
     let indented: String = task.lines().flat_map(|line| ["    ", line, "\n"]).collect();
     let text = format!("defaults: {}\ntasks:\n  -\n{indented}", json!(run.info.defaults));
-    let plan = plan::parse(text.as_bytes()).and_then(|checked| checked.on(run.info.engine));
+    let options = super::file::options(run.workspace.as_ref());
+    let plan =
+        plan::parse_with(text.as_bytes(), &options).and_then(|checked| checked.on(run.info.engine));
     let mut plan = plan.map_err(|problems| {
         let messages: Vec<_> = problems.0.into_iter().map(|problem| problem.message).collect();
         Refusal::BadEdit(messages.join("; "))
