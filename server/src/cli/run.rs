@@ -49,6 +49,12 @@ pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
         false if tickets::is_id(&options.what) => Some(RunId::from(options.what.as_str())),
         false => tickets::find(&context.client()?, &options.what)?,
     };
+    if named.is_none() && !is_a_file {
+        return Err(bad_usage(format!(
+            "cannot read {}: it is neither a file nor a Run's id or ticket",
+            options.what
+        )));
+    }
     if named.is_some() && options.reading.is_given() {
         return Err(bad_usage(
             "--worker, --tag, --group and --unfinished are for a file, not a Run",

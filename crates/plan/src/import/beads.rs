@@ -141,7 +141,7 @@ impl Family {
                 "\n\nIts child issues come first. Check the whole, and finish what they left.";
             sketch.note("Placed after their children, which wait for what blocks them", parent);
         }
-        sketch.link(&[child], &[parent], Basis::Guessed)
+        sketch.link(&[child], &[parent], Basis::Part)
     }
 
     /// The issue, its parent, and so on.

@@ -10,8 +10,10 @@ pub type Record = (usize, Value);
 
 /// The values in `text`, if it is JSON or JSON Lines that another tool may have written.
 pub fn records(text: &str) -> Result<Option<Vec<Record>>> {
-    let start = text.trim_start();
-    let opens = ["{", "[{", "[\n", "<<<<<<<"].iter().any(|opening| start.starts_with(opening));
+    let mut lines = text.lines().map(str::trim);
+    let start = lines.find(|line| !line.is_empty() && !line.starts_with("//")).unwrap_or_default();
+    let opens =
+        start == "[" || ["{", "[{", "<<<<<<<"].iter().any(|opening| start.starts_with(opening));
     if !opens || !text.contains("\"title\"") {
         return Ok(None);
     }
@@ -33,8 +35,14 @@ pub fn records(text: &str) -> Result<Option<Vec<Record>>> {
 
 fn syntax_error(error: &serde_json::Error, text: &str) -> crate::Diagnostic {
     let place = Place { line: error.line().max(1), column: error.column().max(1) };
-    if text.lines().nth(place.line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
-        return place.problem("this is a merge conflict; resolve it first");
+    match text.lines().nth(place.line - 1).unwrap_or_default().trim_start() {
+        line if line.starts_with("<<<<<<<") => {
+            return place.problem("this is a merge conflict; resolve it first");
+        }
+        line if line.starts_with("//") => {
+            return place.problem("JSON has no comments; remove this one");
+        }
+        _ => {}
     }
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
@@ -47,6 +55,8 @@ pub fn text(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.trim().to_owned(),
         Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join("\n"),
+        // Some tools write every number with a point.
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
         other => other.to_string(),
     }
 }

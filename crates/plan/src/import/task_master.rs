@@ -157,7 +157,7 @@ fn link(sketch: &mut Sketch, task: &Task<'_>) -> Result<()> {
             .filter_map(|id| need_of_subtask(sketch, task, subtask, &id))
             .collect();
         sketch.link(&own, &[subtask], Basis::Stated)?;
-        sketch.link(&[subtask], &[task.index], Basis::Stated)?;
+        sketch.link(&[subtask], &[task.index], Basis::Part)?;
         // An unfinished sibling passes the task's needs on; a finished one holds nothing up.
         let siblings = own
             .iter()

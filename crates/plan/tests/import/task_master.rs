@@ -5,7 +5,7 @@ fn subtasks_come_between_a_task_and_its_dependencies() {
     let checked = import(TASK_MASTER);
     check_graph(
         &checked,
-        "1!<1.1 1.1! 2<1,2.1,2.2,2.3 2.1<1 2.2<2.1 2.3<2.1,2.2,5 4?<2 5<1,5.1,5.2 5.1<1 5.2<5.1",
+        "1!<1.1 1.1! 2<1,2.3 2.1<1 2.2<2.1 2.3<2.1,2.2,5 4?<2 5<1,5.2 5.1<1 5.2<5.1",
     );
     check_notes(
         &checked,
@@ -53,7 +53,7 @@ fn subtasks_can_be_folded_in_and_finished_work_left_out() {
 fn the_older_layout_with_a_repeated_id_and_a_loop() {
     let checked = import(
         r#"{"meta": {"projectName": "Shop"}, "tasks": [
-        {"id": 1, "title": "A", "dependencies": [2, 1]}, {"id": 2, "title": "B", "dependencies": 1},
+        {"id": 1, "title": "A", "dependencies": [2, 1]}, {"id": 2, "title": "B", "dependencies": 1.0},
         {"id": 2, "title": "C", "dependencies": null}]}"#,
     );
     assert_eq!(checked.plan().objective.as_deref(), Some("Shop"));
@@ -72,4 +72,17 @@ fn the_older_layout_with_a_repeated_id_and_a_loop() {
 fn broken_json_is_named_with_its_place() {
     let broken = "{\"tasks\": [\n{\"id\": 1, \"title\": \"A\", \"status\": \"done\"},\n]}";
     assert_eq!(refusal(broken), "3:1: this is not valid JSON: trailing comma");
+    assert_eq!(
+        refusal(&format!("// mine\n{broken}")),
+        "1:1: JSON has no comments; remove this one"
+    );
+}
+
+#[test]
+fn a_finished_subtask_does_not_hide_an_open_one_from_its_task() {
+    let checked = import(
+        r#"{"tasks": [{"id": 1, "title": "A", "subtasks": [
+        {"id": 1, "title": "B"}, {"id": 2, "title": "C", "status": "done", "dependencies": [1]}]}]}"#,
+    );
+    check_graph(&checked, "1<1.1,1.2 1.1 1.2!<1.1");
 }

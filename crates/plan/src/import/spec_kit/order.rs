@@ -48,6 +48,11 @@ fn steps(tasks: &[Task<'_>], sequence: &[ItemIndex]) -> Vec<Vec<ItemIndex>> {
     sequence.chunk_by(are_neighbours).map(<[_]>::to_vec).collect()
 }
 
+fn file<'a>(task: &Task<'a>) -> Option<&'a str> {
+    let field = task.body.iter().find(|line| line.text.starts_with("**File"));
+    field.and_then(|line| line.text.split('`').nth(1)).or_else(|| words::file(task.text))
+}
+
 struct Order<'a> {
     sketch: &'a mut Sketch,
     tasks: &'a [Task<'a>],
@@ -160,8 +165,7 @@ impl Order<'_> {
                 for &need in last.iter().chain(open).chain(ends) {
                     inferred |= self.infer(need, task)?;
                 }
-                let same_file =
-                    words::file(self.tasks[task].text).and_then(|file| by_file.insert(file, task));
+                let same_file = file(&self.tasks[task]).and_then(|file| by_file.insert(file, task));
                 if let Some(need) = same_file
                     && self.infer(need, task)?
                 {
