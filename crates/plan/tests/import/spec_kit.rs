@@ -64,3 +64,15 @@ fn habits_of_real_lists() {
     assert!(task(&checked, "T1").text().contains("Like this:\n```markdown\n```sh\nmake"));
     assert!(refusal("# Notes\n\n## Later\n* one: two: three").contains("neither spec-kit tasks"));
 }
+
+#[test]
+fn tasks_may_be_plain_lines_rows_or_of_another_letter() {
+    let lists = [
+        "T001. Plan [X]\nT002. Build [P]\nT003 - Test [P]\n- Depends: T002\n\n## Order\n- T003 is last",
+        "| Id | Task | Needs |\n|-|-|-|\n| T001 | Plan ✅ | - |\n| T002 | Build [P] | - |\n| T003 | Test [P] | T002 |",
+        "- [x] U001 Plan\n- [ ] U002 [P] Build\n- [ ] U003 [P] Test (after U002)",
+    ];
+    for (list, letter) in lists.into_iter().zip(["T", "T", "U"]) {
+        check_graph(&import(list), &"T001! T002<T001 T003<T001,T002".replace('T', letter));
+    }
+}

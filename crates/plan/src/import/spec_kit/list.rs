@@ -1,6 +1,6 @@
 //! Finds the tasks, phases and remaining prose of a `tasks.md`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::words::{leading_id, mentions, range_end};
 use crate::import::{
@@ -13,7 +13,7 @@ use crate::import::{
 enum Style {
     Checkbox,
     Heading(usize),
-    /// A bullet or a bold line without a checkbox.
+    /// A bullet, a line or a table's row without a checkbox.
     Bare,
 }
 
@@ -57,7 +57,14 @@ impl<'a> List<'a> {
         };
         outermost().next()?;
         // Beside checkboxes, a bare `- T008 blocks T009` is prose.
-        let takes_bare = outermost().all(|task| task.style == Style::Bare);
+        let ids = |bare: bool| {
+            outermost()
+                .filter(|task| (task.style == Style::Bare) == bare)
+                .map(|task| task.id)
+                .collect::<HashSet<_>>()
+        };
+        let (bare, marked) = (ids(true), ids(false));
+        let takes_bare = bare.difference(&marked).count() > marked.len();
 
         let mut list = Self { phases: vec![Phase::default()], ..Self::default() };
         let (mut seen, mut section, mut in_task) = (HashMap::new(), 0, false);
@@ -189,8 +196,7 @@ fn task<'a>(line: &'a Line<'a>) -> Option<Task<'a>> {
     let (mut style, mut rest) = match (line.heading(), bullet(line.text)) {
         (Some((level, words)), _) => (Style::Heading(level), bullet(words).unwrap_or(words)),
         (None, Some(item)) => (Style::Bare, item),
-        (None, None) if line.text.starts_with(['*', '[']) => (Style::Bare, line.text),
-        (None, None) => return None,
+        (None, None) => (Style::Bare, line.text.trim_start_matches('|')),
     };
     let (mut is_done, mut is_parallel) = (false, false);
     let mut id = None;
@@ -198,7 +204,7 @@ fn task<'a>(line: &'a Line<'a>) -> Option<Task<'a>> {
     loop {
         rest = rest.trim_start_matches(|c: char| {
             c.is_whitespace()
-                || "*`:~\u{fe0f}".contains(c) && (c != '`' && c != '~' || id.is_none())
+                || "*`:|~\u{fe0f}".contains(c) && (c != '`' && c != '~' || id.is_none())
         });
         let bracketed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
         if let Some((ticked, after)) = checkbox(rest) {
@@ -214,7 +220,7 @@ fn task<'a>(line: &'a Line<'a>) -> Option<Task<'a>> {
             rest = after;
         } else if id.is_none() {
             let (found, after) = leading_id(rest.strip_prefix("Task ").unwrap_or(rest))?;
-            if range_end(after).is_some() && style != Style::Checkbox {
+            if (range_end(after).is_some() || !found.starts_with('T')) && style != Style::Checkbox {
                 return None;
             }
             (id, rest) = (Some(found), after.trim_start_matches(['`', '.']));
@@ -229,8 +235,8 @@ fn task<'a>(line: &'a Line<'a>) -> Option<Task<'a>> {
         body: Vec::new(),
         is_done: is_done
             || style != Style::Checkbox
-                && (text.contains('✅') || text.ends_with("[X]") || text.ends_with("[x]")),
-        is_parallel: is_parallel || text.trim_end_matches('*').ends_with("[P]"),
+                && ["✅", "[X]", "[x]"].iter().any(|mark| text.contains(mark)),
+        is_parallel: is_parallel || text.contains(" [P]"),
         phase: 0,
         section: 0,
         style,

@@ -25,7 +25,13 @@ pub fn read(document: &Document<'_>) -> Result<Option<Sketch>> {
     for task in &list.tasks {
         sketch.add(Item {
             id: task.id.to_owned(),
-            title: task.text.replace("**", "").replace('`', ""),
+            title: task
+                .text
+                .split(" | ")
+                .next()
+                .unwrap_or_default()
+                .replace("**", "")
+                .replace('`', ""),
             spec: spec(task, &list, feature),
             state: if task.is_done { State::Done } else { State::Open },
             group: None,

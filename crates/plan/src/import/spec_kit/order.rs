@@ -130,10 +130,16 @@ impl Order<'_> {
     fn follow_stated(&mut self) -> Result<()> {
         for (index, task) in self.tasks.iter().enumerate() {
             let body = task.body.iter().filter(|line| !line.in_fence).map(|line| line.text);
-            let mentions: Vec<_> =
-                std::iter::once(task.text).chain(body).flat_map(words::needs).collect();
+            let mentions: Vec<_> = std::iter::once(task.text)
+                .chain(body)
+                .flat_map(words::needs)
+                .chain(words::id_cells(task.text))
+                .collect();
             for id in mentions.iter().flat_map(|&(first, last)| [Some(first), last]).flatten() {
-                self.sketch.find_need(index, id);
+                // Another letter is more likely a code, such as E501.
+                if id[..1] == task.id[..1] {
+                    self.sketch.find_need(index, id);
+                }
             }
             let needs = self.resolve(&mentions)?;
             self.sketch.link(&needs, &[index], Basis::Stated)?;
@@ -208,6 +214,9 @@ impl Order<'_> {
             let (needs, tasks) = (self.resolve(&first)?, self.resolve(&then)?);
             pairs += needs.len() * tasks.len();
             room_for(pairs)?;
+            if needs.iter().any(|need| tasks.contains(need)) {
+                continue;
+            }
             for (need, task) in
                 needs.iter().flat_map(|&need| tasks.iter().map(move |&task| (need, task)))
             {

@@ -25,9 +25,15 @@ const TURNS: &[&str] = &["block", "before", "parallel", ";", "|", ". "];
 /// One id, or the two ends of `T004-T007`.
 pub type Mention<'a> = (&'a str, Option<&'a str>);
 
-/// The id that `text` starts with, such as `T014`, `T006a`, `T2.1` or `TASK-7`, and the rest.
+/// The id that `text` starts with, such as `T014`, `T006a`, `T2.1`, `TASK-7` or `U010`, and the rest.
 pub fn leading_id(text: &str) -> Option<(&str, &str)> {
-    let number = ["TASK-", "T-", "T"].iter().find_map(|prefix| text.strip_prefix(prefix))?;
+    let has_three_digits =
+        |number: &&str| number.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    let lettered = || text.strip_prefix(|c: char| c.is_ascii_uppercase()).filter(has_three_digits);
+    let number = ["TASK-", "T-", "T"]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix))
+        .or_else(lettered)?;
     if !number.starts_with(|c: char| c.is_ascii_digit()) && !number.starts_with("XXX") {
         return None;
     }
@@ -37,7 +43,7 @@ pub fn leading_id(text: &str) -> Option<(&str, &str)> {
             '.' => after.starts_with(|c: char| c.is_ascii_digit()),
             '-' | '_' => {
                 let is_a_range = after
-                    .strip_prefix('T')
+                    .strip_prefix(&text[..1])
                     .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
                 let is_a_word =
                     after.get(1..).is_some_and(|rest| rest.starts_with(char::is_lowercase));
@@ -59,7 +65,7 @@ pub fn range_end(rest: &str) -> Option<(&str, &str)> {
 
 pub fn mentions(mut text: &str) -> Vec<Mention<'_>> {
     let mut found = Vec::new();
-    while let Some(at) = text.find('T') {
+    while let Some(at) = text.find(|c: char| c.is_ascii_uppercase()) {
         let starts_a_word = !text[..at].ends_with(char::is_alphanumeric);
         let Some((id, rest)) = starts_a_word.then(|| leading_id(&text[at..])).flatten() else {
             text = text[at..].trim_start_matches(char::is_alphanumeric);
@@ -92,6 +98,14 @@ pub fn needs(line: &str) -> Vec<Mention<'_>> {
     let denies = after.trim_start_matches([':', '*', ' ']).to_ascii_lowercase().starts_with("none")
         || before.trim_end().to_ascii_lowercase().ends_with("no");
     if denies { Vec::new() } else { mentions(after) }
+}
+
+/// The ids in those cells of a table's row that hold nothing else.
+pub fn id_cells(row: &str) -> Vec<Mention<'_>> {
+    let has_only_ids = |cell: &&str| {
+        cell.split([',', ' ', '`']).all(|word| word.is_empty() || leading_id(word).is_some())
+    };
+    row.split('|').skip(1).filter(has_only_ids).flat_map(mentions).collect()
 }
 
 /// What a sentence such as "T008 blocks T009" puts first, and what after it.
