@@ -24,7 +24,8 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(2);
 /// What a server reads from its environment.
-const SETTINGS: [&str; 7] = [
+const SETTINGS: &[&str] = &[
+    slack::API_URL,
     "PORT",
     "ORCA_DAG_TOKEN",
     "ORCA_DAG_SILENCE",
@@ -95,7 +96,8 @@ fn in_plain_terminal(home: &Home, workspace: &Path) -> Result<Option<Address>> {
         ("ORCA_DAG_HOME", home.path().to_string_lossy().into_owned()),
         ("ORCA_CLI_COMMAND", orca_command()),
     ];
-    let settings = SETTINGS.into_iter().filter_map(|name| Some((name, setting(name)?))).chain(ours);
+    let settings =
+        SETTINGS.iter().copied().filter_map(|name| Some((name, setting(name)?))).chain(ours);
     let exports: String =
         settings.map(|(name, value)| format!("export {name}={}\n", quote(&value))).collect();
     let [program, folder] =

@@ -64,11 +64,12 @@ pub fn serve(
         if role == Role::Foreground {
             service.open_workspace(workspace, Environment::of_this_process()).await?;
         }
-        let server = Server::new(service);
+        let address = Address { port: listener.local_addr()?.port(), pid: std::process::id(), version: VERSION.to_owned() };
+        let slack = slack::Slack::start(&service, home.path(), address.url()).await;
+        let server = Server::new(service, slack.is_some());
         let router = http::router(server.clone(), &home.issue_token()?);
         let mut signals = Signals::new()?;
 
-        let address = Address { port: listener.local_addr()?.port(), pid: std::process::id(), version: VERSION.to_owned() };
         home.announce(&address)?;
         tokio::spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).into_future());
         std::thread::spawn(move || ready(&address));
@@ -81,6 +82,9 @@ pub fn serve(
         tokio::select! {
             stopped = server.service.shut_down() => stopped?,
             () = signals.next() => anyhow::bail!("left without cleaning up; the next start does that"),
+        }
+        if let Some(slack) = slack {
+            slack.finish().await;
         }
         tokio::time::sleep(FAREWELL).await;
         home.withdraw();

@@ -1,7 +1,5 @@
 use leptos::{ev::SubmitEvent, prelude::*};
-use model::{
-    APPROVED, Answer, Channel, Command, GateOption, InboxItem, ItemKind, REJECTED, RequestKind,
-};
+use model::{Answer, Channel, Command, GateOption, InboxItem, ItemKind};
 
 use crate::state::Board;
 
@@ -23,12 +21,8 @@ pub fn Question(item: InboxItem) -> impl IntoView {
             answer(typed.get_untracked());
         }
     };
-    let option = move |GateOption { label, refuses }| {
-        let shown = match label.as_str() {
-            APPROVED => "Approve".to_owned(),
-            REJECTED => "Reject".to_owned(),
-            _ => label.clone(),
-        };
+    let option = move |option: GateOption| {
+        let (shown, GateOption { label, refuses }) = (option.shown().to_owned(), option);
         let class = match (kind, refuses) {
             (_, true) => "button halt",
             (ItemKind::Gate, _) => "button go",
@@ -49,7 +43,7 @@ pub fn Question(item: InboxItem) -> impl IntoView {
     });
     let send =
         sends_text.then(|| view! { <button type="submit" class="button go">"Send"</button> });
-    let title = format!("{}: {}", heading(kind), item.task_label);
+    let title = format!("{}: {}", kind.heading(), item.task_label);
 
     view! {
         <form
@@ -65,20 +59,4 @@ pub fn Question(item: InboxItem) -> impl IntoView {
         </form>
     }
     .into_any()
-}
-
-fn heading(kind: ItemKind) -> &'static str {
-    match kind {
-        ItemKind::Gate => "Gate",
-        ItemKind::Review => "Review",
-        ItemKind::Conflict => "Conflict",
-        ItemKind::Outdated => "Out of date",
-        ItemKind::Limit => "A harness is paused",
-        ItemKind::Request(RequestKind::Permission) => "The agent asks for permission",
-        ItemKind::Request(RequestKind::Question) => "The worker asks",
-        ItemKind::Request(RequestKind::Escalation) => "The worker needs help",
-        ItemKind::Request(RequestKind::Prompt) => "The worker is stuck on a prompt",
-        ItemKind::Request(RequestKind::Silent) => "The worker has gone silent",
-        ItemKind::Request(RequestKind::Dead) => "The worker died",
-    }
 }

@@ -27,6 +27,15 @@ impl GateOption {
         let refuses = REFUSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(label.trim()));
         Self { label: label.to_owned(), refuses }
     }
+
+    /// What its button says.
+    pub fn shown(&self) -> &str {
+        match self.label.as_str() {
+            APPROVED => "Approve",
+            REJECTED => "Reject",
+            label => label,
+        }
+    }
 }
 
 /// What an answer to a gate means.
@@ -84,15 +93,21 @@ pub enum Channel {
     Slack,
 }
 
-impl fmt::Display for Channel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+impl Channel {
+    pub fn as_str(self) -> &'static str {
+        match self {
             Self::Page => "in the page",
             Self::Terminal => "at the command line",
             Self::Api => "through the API",
             Self::Orca => "in Orca",
             Self::Slack => "in Slack",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
     }
 }
 

@@ -39,6 +39,22 @@ impl ItemKind {
         )
     }
 
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Gate => "Gate",
+            Self::Review => "Review",
+            Self::Conflict => "Conflict",
+            Self::Outdated => "Out of date",
+            Self::Limit => "A harness is paused",
+            Self::Request(RequestKind::Permission) => "The agent asks for permission",
+            Self::Request(RequestKind::Question) => "The worker asks",
+            Self::Request(RequestKind::Escalation) => "The worker needs help",
+            Self::Request(RequestKind::Prompt) => "The worker is stuck on a prompt",
+            Self::Request(RequestKind::Silent) => "The worker has gone silent",
+            Self::Request(RequestKind::Dead) => "The worker died",
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Gate => "gate",

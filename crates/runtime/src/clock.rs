@@ -8,7 +8,7 @@ pub fn now() -> Timestamp {
 
 /// Waits between tries at something that is out of reach, longer each time.
 #[derive(Debug, Default)]
-pub(crate) struct Backoff {
+pub struct Backoff {
     failures: u32,
 }
 

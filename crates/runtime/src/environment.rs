@@ -21,7 +21,9 @@ impl Environment {
     /// Set for each task, so never passed on from the task that a command was started in.
     pub const PER_TASK: [&str; 6] =
         [Self::RUN, Self::TASK, Self::CONTEXT, Self::PROMPT_FILE, Self::ANSWER, Self::NOTE];
-    pub const SECRETS: [&str; 1] = ["ORCA_DAG_TOKEN"];
+    pub const SLACK_BOT_TOKEN: &str = "ORCA_DAG_SLACK_BOT_TOKEN";
+    pub const SLACK_APP_TOKEN: &str = "ORCA_DAG_SLACK_APP_TOKEN";
+    pub const SECRETS: [&str; 3] = ["ORCA_DAG_TOKEN", Self::SLACK_BOT_TOKEN, Self::SLACK_APP_TOKEN];
 
     pub fn of_this_process() -> Self {
         Self::from(std::env::vars_os().collect::<Vec<_>>())

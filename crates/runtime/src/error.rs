@@ -32,6 +32,8 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) const NOT_YET: &str = "not_yet";
+
     pub fn code(&self) -> &str {
         match self {
             Self::NoSuchRun(_) => "run_not_found",
@@ -42,6 +44,15 @@ impl Error {
             Self::Store(_) | Self::Unreadable(_) | Self::NewerStore { .. } => "store_error",
             Self::File { .. } => "file_error",
             Self::ShuttingDown => "shutting_down",
+        }
+    }
+
+    /// The same request may well succeed in a while.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Orca(error) => error.is_passing() || error.is_fenced(),
+            Self::Store(_) | Self::ShuttingDown => true,
+            other => other.code() == Self::NOT_YET,
         }
     }
 

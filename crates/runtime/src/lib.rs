@@ -28,6 +28,6 @@ pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use outline::{outline, outline_of_plan};
 pub use service::{
-    Applied, Caller, EditOrder, FleetFeed, Follower, LeaseSpan, NewLane, Service, choose_engine,
-    obstacles, open_terminals,
+    Applied, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LeaseSpan, NewLane, Service,
+    choose_engine, obstacles, open_terminals,
 };

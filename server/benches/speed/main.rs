@@ -7,9 +7,13 @@ mod commands;
 #[path = "../../tests/binary/orca/fixture.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
 mod fixture;
+#[path = "../../tests/binary/slack/fixture.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
+mod in_slack;
 mod orca;
 mod plans;
 mod server;
+mod slack;
 #[path = "../../tests/binary/space.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
 mod space;
@@ -18,12 +22,13 @@ use std::time::Instant;
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); _] = [
         ("commands", commands::bench),
         ("plans", plans::bench),
         ("server", server::bench),
         ("orca", orca::bench),
         ("agents", agents::bench),
+        ("slack", slack::bench),
     ];
     for (name, bench) in parts {
         if asked.is_empty() || asked.iter().any(|arg| arg == name) {

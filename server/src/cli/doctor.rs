@@ -17,7 +17,7 @@ use super::{Context, block_on, lanes, output::table, packs};
 const MODELS_SHOWN: usize = 8;
 
 #[derive(Serialize)]
-struct Check {
+pub struct Check {
     name: String,
     ok: bool,
     code: Option<String>,
@@ -26,7 +26,7 @@ struct Check {
 }
 
 impl Check {
-    fn new(name: &str, result: Result<String, Problem>) -> Self {
+    pub fn new(name: &str, result: Result<String, Problem>) -> Self {
         let name = name.to_owned();
         match result {
             Ok(message) => Self { name, ok: true, code: None, message, fix: None },
@@ -38,7 +38,16 @@ impl Check {
 }
 
 pub fn doctor(context: &Context) -> ExitCode {
-    let checks = block_on(checks(context));
+    let mut checks = block_on(checks(context));
+    let advice = "\n\nThe local engine runs commands and agents without Orca.";
+    let lacks_orca =
+        |check: &Check| !check.ok && ["orca", "workspace"].contains(&check.name.as_str());
+    let advice = if checks.iter().any(lacks_orca) { advice } else { "" };
+    checks.extend(block_on(super::slack::checks(context)));
+    print(context, &checks, advice)
+}
+
+pub fn print(context: &Context, checks: &[Check], advice: &str) -> ExitCode {
     let ok = checks.iter().all(|check| check.ok);
     context.out.result(&json!({ "ok": ok, "checks": checks }), || {
         let rows = checks.iter().flat_map(|check| {
@@ -59,14 +68,6 @@ pub fn doctor(context: &Context) -> ExitCode {
                     .map(|fix| [String::new(), String::new(), format!("to mend it: {fix}")]),
             )
         });
-        let lacks_orca = checks
-            .iter()
-            .any(|check| !check.ok && ["orca", "workspace"].contains(&check.name.as_str()));
-        let advice = if lacks_orca {
-            "\n\nThe local engine runs commands and agents without Orca."
-        } else {
-            ""
-        };
         table(&rows.collect::<Vec<_>>()) + advice
     });
     if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -15,6 +15,7 @@ mod packs;
 mod plans;
 mod prompt;
 mod run;
+mod slack;
 mod status;
 mod tickets;
 mod uninstall;
@@ -120,6 +121,9 @@ enum Verb {
     Schema,
     /// Say what is wrong with Orca, the workspace or the harnesses
     Doctor,
+    /// Set up deciding from Slack
+    #[command(subcommand)]
+    Slack(slack::Verb),
     /// Remove the skill, and close terminals that a crash left in Orca
     Uninstall(uninstall::Options),
     /// Stop what is running and end the server
@@ -217,6 +221,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Run(options)) => return run::run(context, &options),
         Some(Verb::Work(options)) => return work::work(context, &options),
         Some(Verb::Doctor) => return Ok(doctor::doctor(context)),
+        Some(Verb::Slack(verb)) => return Ok(slack::main(context, &verb)),
         Some(Verb::Lane(verb)) => return Ok(lanes::main(context, verb)),
         Some(Verb::Answer(reply)) if reply.id.starts_with(lanes::PREFIX) => {
             return Ok(lanes::answer(context, &reply.id.into(), reply.text, reply.note));

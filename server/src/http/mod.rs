@@ -52,6 +52,7 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::answer))
         .routes(routes!(server::open_workspace))
         .routes(routes!(server::shutdown))
+        .routes(routes!(server::slack))
         .routes(routes!(stream::stream))
         .split_for_parts();
     let no_route =

@@ -9,20 +9,26 @@ use tokio::sync::{Notify, watch};
 use super::{
     Failure,
     failure::{Answered, Body},
-    wire::{Done, OpenWorkspace, Shutdown},
+    wire::{Done, OpenWorkspace, Shutdown, SlackState},
 };
 
 #[derive(Clone)]
 pub struct Server {
     pub service: Service,
+    uses_slack: bool,
     leave: Arc<Notify>,
     /// Its value is the time of the last request, and each open stream holds a receiver.
     visits: watch::Sender<Instant>,
 }
 
 impl Server {
-    pub fn new(service: Service) -> Self {
-        Self { service, leave: Arc::default(), visits: watch::Sender::new(Instant::now()) }
+    pub fn new(service: Service, uses_slack: bool) -> Self {
+        Self {
+            service,
+            uses_slack,
+            leave: Arc::default(),
+            visits: watch::Sender::new(Instant::now()),
+        }
     }
 
     pub async fn asked_to_leave(&self) {
@@ -83,4 +89,11 @@ pub async fn shutdown(
     }
     server.leave.notify_one();
     Ok(Json(Done::OK))
+}
+
+/// Whether this server uses Slack, and what is wrong with that.
+#[utoipa::path(get, path = "/api/slack", responses((status = OK, body = SlackState), (status = "default", body = Failure)))]
+pub async fn slack(State(server): State<Server>) -> Json<SlackState> {
+    let trouble = server.service.slack_trouble.borrow().clone();
+    Json(SlackState { on: server.uses_slack, trouble })
 }

@@ -23,6 +23,12 @@ impl Done {
     pub const OK: Self = Self { ok: true };
 }
 
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SlackState {
+    pub on: bool,
+    pub trouble: Option<String>,
+}
+
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct InWorkspace {

@@ -11,5 +11,6 @@ mod orca;
 mod outline;
 mod processes;
 mod skill;
+mod slack;
 mod space;
 mod workflows;

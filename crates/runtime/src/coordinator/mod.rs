@@ -48,6 +48,8 @@ pub(crate) struct Coordinator {
     world: World,
     /// Changes whenever a Run's summary may have.
     pub summaries: watch::Sender<()>,
+    /// The Runs that have changed, while somebody collects them.
+    pub changed: watch::Sender<std::collections::BTreeSet<RunId>>,
     pub herald: crate::fleet::Herald,
     /// Nothing new starts any more.
     pub closing: bool,
@@ -94,6 +96,7 @@ impl Coordinator {
             environments: HashMap::new(),
             world: world.clone(),
             summaries: watch::Sender::new(()),
+            changed: watch::Sender::default(),
             herald: Default::default(),
             closing: false,
             store_failed_at: None,
@@ -311,6 +314,9 @@ impl Coordinator {
                 }
             }
             loaded.link.announce(loaded.run.seq);
+            if !self.changed.is_closed() {
+                self.changed.send_if_modified(|ids| ids.insert(id.clone()));
+            }
             self.summaries.send_replace(());
             self.herald.announce(&loaded.run, &events, &mut loaded.announced);
         }

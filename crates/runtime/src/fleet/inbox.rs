@@ -42,7 +42,7 @@ pub(crate) fn rank(inbox: &mut [Waiting]) {
     });
 }
 
-pub(crate) fn waiting_in(run: &Run) -> Vec<Waiting> {
+pub fn waiting_in(run: &Run) -> Vec<Waiting> {
     // For each task, the number of the last item that was found to hold it up.
     let mut held_by = vec![0; run.tasks.len()];
     let mut count_held = |(item, number): (InboxItem, usize)| {

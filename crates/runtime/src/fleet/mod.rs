@@ -14,12 +14,12 @@ pub(crate) use self::{
     activity::Output,
     figures::{Record, figures_of, kin_of},
     herald::Herald,
-    inbox::{rank, waiting_in},
+    inbox::rank,
     row::{FINISHED_ROWS, arrange, rows_of},
 };
 pub use self::{
     figures::{Figures, Medians, Report, TaskReport},
-    inbox::Waiting,
+    inbox::{Waiting, waiting_in},
     row::{FleetRow, Standing, USUAL_LABELS},
     timeline::{Span, SpanKind, Timeline, Track},
 };

@@ -209,13 +209,8 @@ impl Orca {
     }
 
     /// The terminal that has the Run now, if it is still open.
-    pub(crate) async fn holder(&self, run: &RunId) -> Option<TerminalId> {
-        let holder = self.run(run).await.ok()?.coordinator_handle?;
-        self.terminals()
-            .await
-            .ok()?
-            .iter()
-            .any(|row| row.connected && row.handle == holder)
-            .then_some(holder)
+    pub(crate) async fn holder(&self, run: &RunId) -> Reply<Option<TerminalId>> {
+        let Some(holder) = self.run(run).await?.coordinator_handle else { return Ok(None) };
+        Ok(self.is_open(&holder).await?.then_some(holder))
     }
 }

@@ -68,7 +68,7 @@ impl OrcaError {
     }
 
     /// Our terminal is not, or no longer, the Run's coordinator.
-    pub(super) fn is_fenced(&self) -> bool {
+    pub(crate) fn is_fenced(&self) -> bool {
         matches!(
             self.code(),
             "consumer_fenced"

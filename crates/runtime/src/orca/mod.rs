@@ -9,6 +9,7 @@ mod additions;
 mod apply;
 mod calls;
 mod cli;
+mod hand_back;
 mod health;
 mod hint;
 mod mailbox;
@@ -28,6 +29,7 @@ mod write_back;
 pub(crate) use apply::apply;
 pub use cli::{Orca, OrcaError};
 
+pub(crate) use hand_back::hand_back;
 pub use program::{IDENTITY_VARIABLES, Program, quote};
 pub(crate) use release::{release, save_output};
 pub use seat::COORDINATOR_TITLE;

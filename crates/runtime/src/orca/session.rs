@@ -215,7 +215,7 @@ fn has_news(run: &Run, seen: u64, was_seated: bool) -> bool {
     can_correct || can_add || watched.any(|task| task.changed_at > seen && !is_starting(task))
 }
 
-async fn read(
+pub(super) async fn read(
     orca: &Orca,
     coordinator: &Handle,
     run: &RunId,

@@ -12,7 +12,7 @@ use super::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Correction {
-    task: TaskId,
+    pub task: TaskId,
     resolve: Vec<(ItemId, String)>,
     ask: Vec<GateDef>,
     status: Option<(Status, Option<String>)>,

@@ -126,7 +126,8 @@ impl Service {
             problems
                 .extend(self.obstacles_to_run(run.clone(), &Caller::default(), workspace).await?);
         }
-        let holder = if run.would_take_seat() { self.orca().holder(id).await } else { None };
+        let holder =
+            if run.would_take_seat() { self.orca().holder(id).await.ok().flatten() } else { None };
 
         let (mut agents, mut commands) =
             (BTreeSet::new(), BTreeMap::<String, (usize, Vec<String>)>::new());

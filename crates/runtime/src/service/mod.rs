@@ -1,5 +1,6 @@
 //! The one way in, for the page, the REST API and the command line.
 
+mod afar;
 mod apply;
 mod conversations;
 mod edit;
@@ -22,6 +23,7 @@ use model::{Harness, LogPage, Problem, Refusal, Run, RunId, TaskId};
 
 pub(crate) use self::apply::info_of;
 pub use self::{
+    afar::ChangedRuns,
     apply::{Applied, choose_engine, obstacles},
     conversations::NewLane,
     edit::EditOrder,
@@ -111,7 +113,8 @@ impl Service {
         self.run(id).await
     }
 
-    async fn stored(&self, id: &RunId) -> Result<Run> {
+    /// The Run as it is stored. Neither Orca nor the workspace is read.
+    pub async fn stored(&self, id: &RunId) -> Result<Run> {
         self.world.coordinator.read(id, Run::clone).await
     }
 

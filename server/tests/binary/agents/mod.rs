@@ -21,7 +21,7 @@ fn built(program: &str) -> PathBuf {
 }
 
 /// A space where `claude` and `codex` are the scripted agent.
-fn space() -> Space {
+pub fn space() -> Space {
     let mut space = Space::new();
     let programs = space.scratch("bin");
     fs::create_dir(&programs).unwrap();
@@ -42,7 +42,7 @@ fn plan_with(mut fields: Value, steps: &[&str]) -> String {
     json!({ "tasks": [fields] }).to_string()
 }
 
-fn plan(steps: &[&str]) -> String {
+pub fn plan(steps: &[&str]) -> String {
     plan_with(json!({}), steps)
 }
 
