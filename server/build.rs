@@ -115,12 +115,11 @@ impl Bundle {
         let params = BrotliEncoderParams { quality, ..BrotliEncoderParams::default() };
         brotli::BrotliCompress(&mut &*contents, &mut compressed, &params)?;
 
-        let (plain, brotli) = (self.folder.join(source), self.folder.join(format!("{source}.br")));
-        fs::write(&plain, contents)?;
+        let brotli = self.folder.join(format!("{source}.br"));
         fs::write(&brotli, compressed)?;
         writeln!(
             self.table,
-            "File {{ source: {source:?}, name: {name:?}, plain: include_bytes!({plain:?}), brotli: include_bytes!({brotli:?}) }},"
+            "File {{ source: {source:?}, name: {name:?}, brotli: include_bytes!({brotli:?}) }},"
         )?;
         Ok(name)
     }
@@ -149,7 +148,25 @@ impl Bundle {
             .remove_name_section(true)
             .remove_producers_section(true)
             .generate_output()?;
+        drop_async_hydration(bound.wasm_mut());
         self.add("orca-dag.js", bound.js().as_bytes())?;
         self.add("orca-dag.wasm", &bound.wasm_mut().emit_wasm()).map(drop)
     }
+}
+
+/// Each type-erased Leptos view points to code that would hydrate it asynchronously, so the linker
+/// keeps that: a seventh of the module. Only lazy routes call it, and the page has none.
+fn drop_async_hydration(module: &mut walrus::Module) {
+    for function in module.funcs.iter_mut() {
+        let name = function.name.as_deref().unwrap_or_default();
+        if let walrus::FunctionKind::Local(code) = &mut function.kind
+            && name.contains("::into_any::hydrate_async")
+            && !name.contains("drop_in_place")
+        {
+            let mut body = code.builder_mut().func_body();
+            body.instrs_mut().clear();
+            body.unreachable();
+        }
+    }
+    walrus::passes::gc::run(module);
 }

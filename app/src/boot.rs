@@ -30,11 +30,21 @@ pub struct Assets {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Page {
     Run(Box<RunPage>),
+    /// With its HTML, which the browser finds in the page instead.
+    Desk(Desk, #[serde(skip)] String),
     /// There is no Run to show yet.
     Welcome,
     NotFound,
     /// The Run could not be read, for this reason.
     Unavailable(String),
+}
+
+/// A page across all Runs, which the server renders.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Desk {
+    Fleet,
+    Inbox,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -65,6 +65,17 @@ pub fn children(parent: &Element) -> impl Iterator<Item = Element> + use<> {
     std::iter::successors(parent.first_element_child(), Element::next_element_sibling)
 }
 
+/// The descendants that match `selector` now.
+pub fn all(parent: &Element, selector: &str) -> impl Iterator<Item = Element> + use<> {
+    let found = parent.query_selector_all(selector).ok();
+    (0..).map_while(move |place| Some(found.as_ref()?.get(place)?.unchecked_into()))
+}
+
+/// The key goes into a field, and so is no shortcut.
+pub fn is_typing(event: &web_sys::Event) -> bool {
+    target_within(event, "input:not([type=checkbox], [type=range]), textarea, select").is_some()
+}
+
 pub fn set_attribute(element: &Element, name: &str, value: &str) {
     let _ = element.set_attribute(name, value);
 }

@@ -7,9 +7,14 @@ mod api;
 mod boot;
 mod browser;
 mod canvas;
+mod desk;
 mod edit;
 pub mod export;
+#[cfg(feature = "ssr")]
 mod markdown;
+mod rewind;
+#[cfg(feature = "ssr")]
+mod served;
 #[cfg(feature = "ssr")]
 pub mod shell;
 mod sketch;
@@ -17,7 +22,7 @@ mod state;
 mod stream;
 mod ui;
 
-pub use boot::{Assets, Boot, Page, RunPage};
+pub use boot::{Assets, Boot, Desk, Page, RunPage};
 
 /// Takes over the page that the server rendered.
 #[cfg(feature = "hydrate")]

@@ -7,15 +7,21 @@ use crate::{
     api::KEY_SLOT,
     boot::BOOT_ELEMENT,
     sketch::Escaped,
-    ui::{App, SignedOut, THEME_SLOT, page_title},
+    ui::{
+        App, SignedOut, THEME_SLOT,
+        attention::{tab_title, waiting_besides},
+        page_name, page_title,
+    },
 };
 
 /// A whole page, ready to hydrate. `key` is that of a browser which has just signed in.
 pub fn document(boot: Boot, nonce: &str, key: Option<&str>) -> String {
     let assets = boot.assets.clone();
+    let waiting = |besides| waiting_besides(&boot.runs, besides);
     let title = match &boot.page {
-        Page::Run(page) => page_title(&page.run),
-        Page::Welcome | Page::NotFound | Page::Unavailable(_) => "orca-dag".to_owned(),
+        Page::Run(page) => page_title(&page.run, waiting(Some(page.run.id()))),
+        Page::Desk(desk, _) => tab_title(waiting(None), &page_name(Some(*desk))),
+        Page::Welcome | Page::NotFound | Page::Unavailable(_) => page_name(None),
     };
     let (script, wasm) = (&assets.script, &assets.wasm);
     let head = format!(

@@ -25,6 +25,8 @@ pub struct Session {
     /// The time that durations are shown against. It moves only while something runs.
     pub now: RwSignal<Timestamp>,
     pub assets: StoredValue<Assets>,
+    pub desk: Option<crate::Desk>,
+    pub visits: crate::desk::Visits,
     served_at: Timestamp,
 }
 
@@ -50,10 +52,19 @@ pub enum Dialog {
     },
     Reset,
     Keys,
+    Palette,
+    Notifications,
+    /// HTML from the server.
+    Sheet(String),
 }
 
 impl Session {
-    pub fn new(runs: Vec<RunSummary>, now: Timestamp, assets: Assets) -> Self {
+    pub fn new(
+        runs: Vec<RunSummary>,
+        now: Timestamp,
+        assets: Assets,
+        desk: Option<crate::Desk>,
+    ) -> Self {
         Self {
             runs: RwSignal::new(runs),
             connected: RwSignal::new(true),
@@ -63,6 +74,8 @@ impl Session {
             slack_trouble: RwSignal::new(None),
             now: RwSignal::new(now),
             assets: StoredValue::new(assets),
+            desk,
+            visits: crate::desk::Visits::new(),
             served_at: now,
         }
     }
@@ -99,6 +112,9 @@ pub struct Board {
     /// The statuses to bring out. Empty means all.
     pub filter: RwSignal<Vec<Status>>,
     pub shows_critical_path: RwSignal<bool>,
+    pub shows_timeline: RwSignal<bool>,
+    /// Set while `run` is the Run as it once was.
+    pub present: StoredValue<Option<crate::rewind::Present>>,
     /// The tasks that the stream last said have new output.
     pub fresh_output: RwSignal<Vec<TaskId>>,
     pub canvas: Canvas,
@@ -116,6 +132,8 @@ impl Board {
             selection: RwSignal::new(selected.into_iter().collect()),
             filter: RwSignal::new(Vec::new()),
             shows_critical_path: RwSignal::new(false),
+            shows_timeline: RwSignal::new(false),
+            present: StoredValue::new(None),
             fresh_output: RwSignal::new(Vec::new()),
             canvas: Canvas::new(),
             editor,
@@ -135,6 +153,9 @@ impl Board {
     }
 
     pub fn fold(self, events: &[Recorded]) {
+        if self.puts_by(events) {
+            return;
+        }
         let mut changes = Vec::new();
         self.run.update(|run| {
             let seen = run.seq;

@@ -8,7 +8,9 @@ import { type Graph, layered, tasksOf } from "../support/graphs.ts";
 import { launchOptions } from "../support/programs.ts";
 import { Server } from "../support/server.ts";
 import { baseline } from "./baseline.ts";
+import { benchFleet } from "./fleet.ts";
 import * as measure from "./measure.ts";
+import { describe, median } from "./measure.ts";
 import { transcriptTimes } from "./transcript.ts";
 
 const SIZES = (process.env.SIZES ?? "23,100,1000,2000").split(",").filter(Boolean).map(Number);
@@ -52,12 +54,7 @@ function halfWay(graph: Graph) {
   return { tasks: planned, running: Math.min(WORKERS, free) };
 }
 
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
 const ms = (value: number) => `${Math.round(value)} ms`;
-const motion = ({ fps, mainMs }: measure.Motion) => `${fps.toFixed(1)} fps, ${mainMs.toFixed(1)} ms`;
 
 async function atRest(browser: Browser, subject: measure.Subject): Promise<Figures> {
   const loads = [];
@@ -82,12 +79,12 @@ async function underWay(browser: Browser, subject: measure.Subject, server: Serv
   const { page } = await measure.open(browser, subject);
   const figures: Figures = {};
   await sleep(SETTLE_MS);
-  figures["pan, as it opens"] = motion(await measure.pan(browser, page, subject));
+  figures["pan, as it opens"] = describe(await measure.pan(browser, page, subject));
   if ((subject.readyAt ?? 0) > BASELINE_ZOOMS_UP_TO) return page.close().then(() => figures);
   await measure.closeIn(page, subject);
   await sleep(SETTLE_MS);
-  figures["pan, close up"] = motion(await measure.pan(browser, page, subject));
-  figures["zoom"] = motion(await measure.zoom(browser, page));
+  figures["pan, close up"] = describe(await measure.pan(browser, page, subject));
+  figures["zoom"] = describe(await measure.zoom(browser, page));
 
   const delays = [];
   for (let change = 0; change < STATUS_CHANGES; change++) {
@@ -164,6 +161,7 @@ try {
   for (const [name, graph] of cases()) await bench(browser, name, graph, process.argv[2]);
   for (const [name, times] of Object.entries(await transcriptTimes(browser)))
     console.log(`${name}: ${ms(median(times))}`);
+  await benchFleet(browser);
 } finally {
   await browser.close();
 }

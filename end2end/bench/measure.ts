@@ -25,6 +25,12 @@ export interface Motion {
   mainMs: number;
 }
 
+export const describe = ({ fps, mainMs }: Motion): string => `${fps.toFixed(1)} fps, ${mainMs.toFixed(1)} ms`;
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
 /** Opens the page with an empty cache. `ready` is from navigation to `graph-ready`. */
 export async function open(browser: Browser, subject: Subject): Promise<{ page: Page; ready: number }> {
   const page = await browser.newPage({ viewport: VIEWPORT });
@@ -64,7 +70,7 @@ export async function framesDrawn(browser: Browser, page: Page, work: () => Prom
 type Input = { type: "mouseMoved" | "mouseWheel"; x: number; y: number; deltaX?: number; deltaY?: number };
 
 /** Sends input as a device does, without waiting for the page. A frame counts if it was both made and drawn. */
-async function gesture(browser: Browser, page: Page, input: (turn: number, step: number) => Input): Promise<Motion> {
+async function gesture(browser: Browser, page: Page, input?: (turn: number, step: number) => Input): Promise<Motion> {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const busy = async () => {
@@ -79,7 +85,7 @@ async function gesture(browser: Browser, page: Page, input: (turn: number, step:
     const [before, start] = [await busy(), performance.now()];
     const unanswered = new Set<Promise<unknown>>();
     for (let last = 0, turn = 0; turn < 1; turn = (performance.now() - start) / GESTURE_MS) {
-      if (unanswered.size < MOST_UNANSWERED) {
+      if (input && unanswered.size < MOST_UNANSWERED) {
         const event = input(turn, turn - last);
         const held = event.type === "mouseMoved" ? { button: "left" as const, buttons: 1 } : {};
         const sent = devtools.send("Input.dispatchMouseEvent", { ...event, ...held });
@@ -93,8 +99,21 @@ async function gesture(browser: Browser, page: Page, input: (turn: number, step:
     [took, spent] = [performance.now() - start, (await busy()) - before];
     await Promise.all(unanswered);
   });
-  const frames = Math.max(1, Math.min(made, drawn));
+  const frames = Math.max(1, input ? Math.min(made, drawn) : made);
   return { fps: (frames * 1000) / took, mainMs: spent / frames };
+}
+
+/** For a page that keeps itself busy, and need not change in every frame. */
+export function framesMade(browser: Browser, page: Page): Promise<Motion> {
+  return gesture(browser, page);
+}
+
+/** Turns the wheel this many pixels and back again. */
+export function wheel(browser: Browser, page: Page, pixels: number): Promise<Motion> {
+  const [x, y] = [VIEWPORT.width / 2, VIEWPORT.height / 2];
+  return gesture(browser, page, (turn, step) => {
+    return { type: "mouseWheel", x, y, deltaX: 0, deltaY: (turn < 0.5 ? 1 : -1) * step * 2 * pixels };
+  });
 }
 
 /** Drags the paper twice round an ellipse of 700 by 400 pixels. */
@@ -117,12 +136,9 @@ export async function pan(browser: Browser, page: Page, subject: Subject): Promi
   return motion;
 }
 
-/** Turns the wheel 700 pixels out and back again: from reading size to a quarter of it. */
+/** From reading size to a quarter of it, and back. */
 export function zoom(browser: Browser, page: Page): Promise<Motion> {
-  const [x, y] = [VIEWPORT.width / 2, VIEWPORT.height / 2];
-  return gesture(browser, page, (turn, step) => {
-    return { type: "mouseWheel", x, y, deltaX: 0, deltaY: (turn < 0.5 ? 1 : -1) * step * 1400 };
-  });
+  return wheel(browser, page, 700);
 }
 
 /** Zooms in on the running task nearest the middle until its text can be read. */

@@ -95,12 +95,15 @@ impl Client {
 
     /// The Run's updates from after its last event. They end when the server does.
     pub fn follow(&self, run: &Run) -> Result<impl Iterator<Item = Update> + Send + use<>> {
-        let url = format!(
-            "ws://127.0.0.1:{}/api/stream?run={}&after={}",
-            self.address.port,
-            encode(run.id().as_str()),
-            run.seq
-        );
+        self.stream(&format!("/api/stream?run={}&after={}", encode(run.id().as_str()), run.seq))
+    }
+
+    /// The messages of a WebSocket.
+    pub fn stream<T: DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<impl Iterator<Item = T> + Send + use<T>> {
+        let url = format!("ws://127.0.0.1:{}{path}", self.address.port);
         let request =
             ClientRequestBuilder::new(url.parse()?).with_header("Authorization", self.bearer());
         let stream = TcpStream::connect(("127.0.0.1", self.address.port)).context(UNREACHABLE)?;
@@ -108,7 +111,7 @@ impl Client {
         let (mut socket, _) =
             tungstenite::client::client_with_config(request, stream, Some(unlimited))
                 .context(UNREACHABLE)?;
-        Ok(std::iter::from_fn(move || next_update(&mut socket)))
+        Ok(std::iter::from_fn(move || next_message(&mut socket)))
     }
 
     fn bearer(&self) -> String {
@@ -149,7 +152,7 @@ fn read<T: DeserializeOwned>(
         .into())
 }
 
-fn next_update(socket: &mut WebSocket<TcpStream>) -> Option<Update> {
+fn next_message<T: DeserializeOwned>(socket: &mut WebSocket<TcpStream>) -> Option<T> {
     loop {
         if let Message::Text(text) = socket.read().ok()? {
             return serde_json::from_str(&text).ok();

@@ -6,6 +6,7 @@ mod client;
 mod home;
 mod http;
 mod launch;
+mod notify;
 mod serve;
 mod skill;
 

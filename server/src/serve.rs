@@ -70,6 +70,7 @@ pub fn serve(
         let router = http::router(server.clone(), &home.issue_token()?);
         let mut signals = Signals::new()?;
 
+        crate::notify::start(&server.service, home, &address).await?;
         home.announce(&address)?;
         tokio::spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).into_future());
         std::thread::spawn(move || ready(&address));

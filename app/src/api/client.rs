@@ -58,6 +58,10 @@ impl Client<Failure> for KeyedClient {
     type Response = BrowserResponse;
 
     async fn send(request: BrowserRequest) -> Result<BrowserResponse, Failure> {
+        let writes = request.method() == "POST" && !request.url().ends_with("/markdown");
+        if writes && crate::rewind::is_in_the_past() {
+            return Err(Failure::new("This is the Run as it was. Go back to now to change it."));
+        }
         if let Some(key) = browser::stored(KEY_SLOT) {
             request.headers().set(KEY_HEADER, &key);
         }

@@ -1,6 +1,7 @@
 //! The page's server functions. Reads are GETs, which the cookie allows; writes are POSTs.
 
 mod client;
+mod supervising;
 
 pub use client::Failure;
 #[cfg(feature = "ssr")]
@@ -11,6 +12,8 @@ use leptos::{
     server_fn::codec::{GetUrl, Json},
 };
 use model::{Command, Harness, LogPage, Preview, Problem, RunId, Steer, TaskId, TranscriptPage};
+
+pub use supervising::*;
 
 #[cfg(feature = "ssr")]
 fn service() -> runtime::Service {
@@ -113,4 +116,15 @@ pub async fn create_run(objective: String, workspace: Option<String>) -> Result<
 #[server(prefix = "/api/page", endpoint = "reset", input = Json, client = KeyedClient)]
 pub async fn reset_orca() -> Result<(), Failure> {
     service().reset().await.map_err(refused)
+}
+
+/// A POST only because the text may be long.
+#[server(prefix = "/api/page", endpoint = "markdown", input = Json, client = KeyedClient)]
+pub async fn render_markdown(sources: Vec<String>) -> Result<Vec<String>, Failure> {
+    Ok(sources.iter().map(|source| crate::markdown::render(source)).collect())
+}
+
+#[server(prefix = "/api/page", endpoint = "export-style", input = GetUrl, client = KeyedClient)]
+pub async fn read_export_style() -> Result<String, Failure> {
+    Ok(crate::export::style())
 }

@@ -102,13 +102,13 @@ impl Canvas {
     }
 
     /// The drawing as it stands, as an SVG file.
-    pub fn export(self) -> Option<String> {
+    pub fn export(self, style: &str) -> Option<String> {
         self.with(|scene| {
             let run = scene.board.run.read_untracked();
             if scene.is_up_to_date() {
-                export::svg_of(&run, &scene.figure)
+                export::svg_of(&run, &scene.figure, style)
             } else {
-                export::svg(&run)
+                export::svg_of(&run, &Figure::new(&run, sketch::LayoutJob::of(&run).solve()), style)
             }
         })
     }

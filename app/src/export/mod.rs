@@ -4,6 +4,9 @@ mod mermaid;
 mod svg;
 
 pub use mermaid::mermaid;
+#[cfg(feature = "ssr")]
+pub(crate) use svg::style;
+#[cfg(feature = "ssr")]
 pub use svg::svg;
 pub(crate) use svg::svg_of;
 

@@ -30,6 +30,24 @@ const KEYS: [(&str, &str); 17] = [
     ("C", "Show the critical path"),
 ];
 
+const DESK_KEYS: [(&str, &str); 8] = [
+    ("J, K", "Go to the next row or card, or the one before"),
+    ("Enter", "Open its task"),
+    ("1 to 9", "Answer the card with that option"),
+    ("R", "Write in the card"),
+    ("L", "Label the row"),
+    ("/", "Search the fleet"),
+    ("N", "Start a new agent"),
+    ("Escape", "Close the panel"),
+];
+
+const GENERAL_KEYS: [(&str, &str); 4] = [
+    ("T", "Show a Run's timeline"),
+    ("I", "Go to the inbox"),
+    ("A", "Go to the fleet of all agents"),
+    ("Ctrl K, ⌘ K", "Find any action, Run or task"),
+];
+
 /// The one modal dialog, which shows whatever [`Session::dialog`] asks for.
 #[component]
 pub fn Dialogs() -> impl IntoView {
@@ -41,6 +59,9 @@ pub fn Dialogs() -> impl IntoView {
         (None, _) => {}
     });
     let content = move || {
+        if let Some(visited) = session.visits.current.get_untracked() {
+            provide_context(visited);
+        }
         session.dialog.get().map(|dialog| match dialog {
             Dialog::Start => Start().into_any(),
             Dialog::TakeOver(command) => take_over(command),
@@ -49,6 +70,12 @@ pub fn Dialogs() -> impl IntoView {
             Dialog::File { name, text } => super::editing::file::preview(name, text),
             Dialog::Reset => reset(session),
             Dialog::Keys => keys(session),
+            Dialog::Palette => untrack(|| super::palette::palette(session)),
+            Dialog::Notifications => super::attention::settings(session),
+            Dialog::Sheet(html) => {
+                browser::focus_soon("dialog :is(textarea[autofocus], select, input)");
+                view! { <div class="served" inner_html=html></div> }.into_any()
+            }
         })
     };
     let closed = move |_: web_sys::Event| {
@@ -176,9 +203,17 @@ fn field(label: String, value: RwSignal<String>) -> AnyView {
 
 fn keys(session: Session) -> AnyView {
     let row = |(keys, meaning)| view! { <dt><kbd>{keys}</kbd></dt> <dd>{meaning}</dd> };
+    let own = if session.desk.is_some() { &DESK_KEYS[..] } else { &KEYS };
     view! {
         <h2 id="dialog-title">"Keyboard"</h2>
-        <dl class="keys">{KEYS.into_iter().map(row).collect_view()}</dl>
+        <dl class="keys">{own.iter().chain(&GENERAL_KEYS).copied().map(row).collect_view()}</dl>
+        {close_button(session)}
+    }
+    .into_any()
+}
+
+pub fn close_button(session: Session) -> AnyView {
+    view! {
         <div class="row end">
             <button type="button" class="button" on:click=move |_| session.dialog.set(None)>"Close"</button>
         </div>

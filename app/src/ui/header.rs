@@ -24,9 +24,11 @@ pub fn Header() -> impl IntoView {
             </a>
             <RunPicker />
             {icon_button(Icon::Plus, "New Run", move || session.dialog.set(Some(Dialog::NewRun)))}
+            {super::places::links(session)}
             {board.map(|_| view! { <div class="controls"><Inbox /> <Settings /> <RunButtons /></div> })}
             <Menu />
             {board.map(progress)}
+            {super::attention::banner(session, board)}
         </header>
     }
     .into_any()
@@ -57,7 +59,7 @@ fn RunPicker() -> impl IntoView {
     .into_any()
 }
 
-fn run_item(run: &RunSummary, open: Option<&RunId>) -> Item {
+pub fn run_item(run: &RunSummary, open: Option<&RunId>) -> Item {
     let mut facts = vec![run.state.to_string()];
     facts.extend((run.waiting > 0).then(|| format!("{} for you", run.waiting)));
     let total = run.counts.total();

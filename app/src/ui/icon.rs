@@ -16,6 +16,7 @@ pub enum Icon {
     Critical,
     Down,
     Fit,
+    Fleet,
     Force,
     Forward,
     Link,
@@ -30,6 +31,8 @@ pub enum Icon {
     Search,
     Skip,
     Stop,
+    Timeline,
+    Tray,
 }
 
 impl Icon {
@@ -58,6 +61,13 @@ impl Icon {
             }
             Self::Fit => {
                 "M3 7.5 3.2 3l4.3.2M12.5 3l4.4.2.1 4.3M17 12.5l-.2 4.4-4.3.1M7.5 17l-4.4-.2L3 12.5"
+            }
+            Self::Fleet => {
+                "M2.5 4.6h.1M2.5 10h.1M2.5 15.4h.1M6.5 4.7q5-.6 11-.2M6.5 10q4 .4 8-.1M6.5 15.5q5-.5 10 0"
+            }
+            Self::Timeline => "M2.5 3.5h8v3h-8ZM7 8.5h7.5v3H7ZM11.5 13.5h6v3h-6Z",
+            Self::Tray => {
+                "M2.5 11 5 4q5-.4 10 0l2.5 7-.2 5q-7 .5-14.6 0ZM2.5 11h4.3c.7 3 5.7 3 6.4 0h4.3"
             }
             Self::Force => {
                 "M8 10a2 2 0 1 0 4 0 2 2 0 1 0-4 0M8.5 8.5 5 4.5M12 9l4.5-3M11 12l2.5 4.5M8 11l-4.5 3M4 3.5h.1M17.5 5.3h.1M14 17.5h.1M2.6 14.6h.1"

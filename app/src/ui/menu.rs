@@ -2,11 +2,12 @@ use leptos::prelude::*;
 use model::TaskId;
 
 use super::{
+    attention,
     icon::Icon,
     popover::{Flap, Popover},
 };
 use crate::{
-    browser, export,
+    api, browser, desk, export,
     state::{Board, Dialog, Notice, Session},
 };
 
@@ -18,32 +19,50 @@ pub fn Menu() -> impl IntoView {
     let session: Session = expect_context();
     let board = use_context::<Board>();
     let flap = Flap::new();
-    let entry = move |label: &'static str, act: Box<dyn Fn()>| {
+    let button = move |(label, act): Entry| {
         let press = move |_| {
             flap.close();
             act();
         };
         view! { <button type="button" class="entry" on:click=press>{label}</button> }
     };
-    let entries = move || {
-        let mut entries = Vec::new();
-        if let Some(board) = board {
-            entries.push(entry("Copy link", Box::new(move || copy_link(board, None))));
-            entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
-            entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
-        }
-        entries.push(entry("Open a plan file…", Box::new(super::editing::file::pick)));
-        let (label, theme) =
-            if is_dark() { ("Light theme", "light") } else { ("Dark theme", "dark") };
-        entries.push(entry(label, Box::new(move || set_theme(theme))));
-        for (label, dialog) in [("Keyboard", Dialog::Keys), ("Clear Orca's tasks…", Dialog::Reset)]
-        {
-            entries.push(entry(label, Box::new(move || session.dialog.set(Some(dialog.clone())))));
-        }
-        entries
-    };
     let face = view! { {Icon::More.view()} <span class="unseen">"Menu"</span> }.into_any();
-    view! { <Popover flap class="menu" face>{entries()}</Popover> }.into_any()
+    view! { <Popover flap class="menu" face>{entries(session, board).into_iter().map(button).collect_view()}</Popover> }.into_any()
+}
+
+type Entry = (&'static str, Box<dyn Fn()>);
+
+fn entry(label: &'static str, act: Box<dyn Fn()>) -> Entry {
+    (label, act)
+}
+
+/// The command palette has these too.
+pub fn entries(session: Session, board: Option<Board>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    if let Some(board) = board {
+        entries.push(entry("Copy link", Box::new(move || copy_link(board, None))));
+        entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
+        entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
+    }
+    entries.push(entry("Open a plan file…", Box::new(super::editing::file::pick)));
+    for (label, asked) in [("Start an agent…", "do=new"), ("Resume a conversation…", "do=earlier")]
+    {
+        entries.push(entry(
+            label,
+            Box::new(move || desk::forms::send(session, asked.to_owned(), None)),
+        ));
+    }
+    entries.push(entry("Notifications…", Box::new(move || attention::open_settings(session))));
+    let (label, theme) = if is_dark() { ("Light theme", "light") } else { ("Dark theme", "dark") };
+    entries.push(entry(label, Box::new(move || set_theme(theme))));
+    for (label, dialog) in [
+        ("Command palette", Dialog::Palette),
+        ("Keyboard", Dialog::Keys),
+        ("Clear Orca's tasks…", Dialog::Reset),
+    ] {
+        entries.push(entry(label, Box::new(move || session.dialog.set(Some(dialog.clone())))));
+    }
+    entries
 }
 
 pub fn copy_link(board: Board, task: Option<&TaskId>) {
@@ -53,9 +72,15 @@ pub fn copy_link(board: Board, task: Option<&TaskId>) {
 }
 
 fn export_svg(board: Board) {
-    if let Some(svg) = board.canvas.export() {
-        browser::download(&format!("{}.svg", board.id()), "image/svg+xml", &svg);
-    }
+    leptos::task::spawn_local(async move {
+        match api::read_export_style().await.map(|style| board.canvas.export(&style)) {
+            Ok(Some(svg)) => {
+                browser::download(&format!("{}.svg", board.id()), "image/svg+xml", &svg)
+            }
+            Ok(None) => {}
+            Err(failure) => board.session.report(failure),
+        }
+    });
 }
 
 fn export_mermaid(board: Board) {

@@ -1,5 +1,6 @@
 //! The components round the canvas.
 
+pub mod attention;
 mod banners;
 mod controls;
 mod dialogs;
@@ -9,13 +10,17 @@ mod header;
 mod icon;
 mod legend;
 mod menu;
-mod panel;
+mod palette;
+pub mod panel;
 mod picker;
+mod places;
 mod popover;
-mod question;
+mod prose;
+pub mod question;
 mod run_view;
 mod start;
 mod text;
+mod timeline;
 mod tools;
 
 #[cfg(feature = "ssr")]
@@ -25,15 +30,18 @@ use leptos::prelude::*;
 pub use menu::THEME_SLOT;
 use model::{Run, RunState};
 
+pub use self::run_view::keep_time;
 use crate::{
-    Boot, Page,
+    Boot, Desk, Page,
+    desk::{self, DeskView},
     state::{Board, Session},
     stream,
 };
 
 #[component]
 pub fn App(boot: Boot) -> impl IntoView {
-    let session = Session::new(boot.runs, boot.now, boot.assets);
+    let desk = if let Page::Desk(desk, _) = boot.page { Some(desk) } else { None };
+    let session = Session::new(boot.runs, boot.now, boot.assets, desk);
     provide_context(session);
     let (board, content) = match boot.page {
         Page::Run(page) => {
@@ -41,11 +49,16 @@ pub fn App(boot: Boot) -> impl IntoView {
             provide_context(board);
             (Some(board), view! { <run_view::RunView placement=page.placement /> }.into_any())
         }
+        Page::Desk(desk, html) => (None, view! { <DeskView desk html /> }.into_any()),
         Page::Welcome => (None, view! { <empty::Welcome /> }.into_any()),
         Page::NotFound => (None, view! { <empty::NotFound /> }.into_any()),
         Page::Unavailable(why) => (None, view! { <empty::Unavailable why /> }.into_any()),
     };
-    Effect::new(move || stream::follow(session, board));
+    Effect::new(move || {
+        stream::follow(session, board);
+        places::listen(session);
+        desk::forms::listen(session);
+    });
 
     view! {
         <div class="app">
@@ -58,14 +71,18 @@ pub fn App(boot: Boot) -> impl IntoView {
     .into_any()
 }
 
-/// Says enough for a person who sees only the tab.
-pub fn page_title(run: &Run) -> String {
+pub fn page_name(desk: Option<Desk>) -> String {
+    desk.map_or("orca-dag".to_owned(), |desk| format!("{} · orca-dag", desk.title()))
+}
+
+/// Says enough for a person who sees only the tab. `elsewhere` is what waits in other Runs.
+pub fn page_title(run: &Run, elsewhere: usize) -> String {
     let counts = run.counts();
-    let news = match (run.waiting_on_people(), run.state()) {
+    let news = match (run.waiting_on_people() + elsewhere, run.state()) {
         (0, RunState::Idle) => String::new(),
         (0, RunState::Running) => format!("{}/{} · ", counts.completed, counts.total()),
         (0, state) => format!("{state} · "),
-        (waiting, _) => format!("({waiting}) needs you · "),
+        (waiting, _) => attention::tab_title(waiting, ""),
     };
     format!("{news}{} · orca-dag", text::run_name(&run.info.objective, run.id()))
 }

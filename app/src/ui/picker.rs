@@ -81,7 +81,7 @@ pub fn Picker(
 }
 
 #[component]
-fn Choices(
+pub fn Choices(
     prompt: &'static str,
     items: Callback<String, Vec<Item>>,
     pick: Callback<String>,

@@ -8,10 +8,10 @@ use crate::state::Board;
 pub fn Question(item: InboxItem) -> impl IntoView {
     let board: Board = expect_context();
     let (kind, id) = (item.kind, StoredValue::new(item.id));
-    let sends_text = kind.takes_text() && kind != ItemKind::Review;
+    let sends_text = sends_text(kind);
     let typed = RwSignal::new(String::new());
     let answer = move |text: String| {
-        let note = matches!(kind, ItemKind::Gate | ItemKind::Review).then(|| typed.get_untracked());
+        let note = kind.takes_note().then(|| typed.get_untracked());
         board.act(Command::Answer(id.get_value(), Answer { text, note, by: Channel::Page }));
     };
     // Enter in a gate's note must not answer it.
@@ -22,21 +22,10 @@ pub fn Question(item: InboxItem) -> impl IntoView {
         }
     };
     let option = move |option: GateOption| {
-        let (shown, GateOption { label, refuses }) = (option.shown().to_owned(), option);
-        let class = match (kind, refuses) {
-            (_, true) => "button halt",
-            (ItemKind::Gate, _) => "button go",
-            (ItemKind::Review, _) if label == "Approve" => "button go",
-            _ => "button",
-        };
-        view! { <button type="button" class=class on:click=move |_| answer(label.clone())>{shown}</button> }
+        let (shown, class) = face(kind, &option);
+        view! { <button type="button" class=class on:click=move |_| answer(option.label.clone())>{shown}</button> }
     };
-    let field = match kind {
-        ItemKind::Gate => Some("Note (optional)"),
-        ItemKind::Review => Some("Comment"),
-        _ => kind.takes_text().then_some("Your answer"),
-    };
-    let field = field.map(|label| {
+    let field = field_label(kind).map(|label| {
         view! {
             <input aria-label=label placeholder=label on:input=move |event| typed.set(event_target_value(&event)) />
         }
@@ -59,4 +48,28 @@ pub fn Question(item: InboxItem) -> impl IntoView {
         </form>
     }
     .into_any()
+}
+
+/// An option's words and class, as a button.
+pub fn face(kind: ItemKind, option: &GateOption) -> (String, &'static str) {
+    let class = match (kind, option.refuses) {
+        (_, true) => "button halt",
+        (ItemKind::Gate, _) => "button go",
+        (ItemKind::Review, _) if option.label == "Approve" => "button go",
+        _ => "button",
+    };
+    (option.shown().to_owned(), class)
+}
+
+pub fn field_label(kind: ItemKind) -> Option<&'static str> {
+    match kind {
+        ItemKind::Gate => Some("Note (optional)"),
+        ItemKind::Review => Some("Comment"),
+        _ => kind.takes_text().then_some("Your answer"),
+    }
+}
+
+/// What is typed is an answer by itself.
+pub fn sends_text(kind: ItemKind) -> bool {
+    kind.takes_text() && !kind.takes_note()
 }

@@ -17,7 +17,7 @@ use crate::{
     browser,
     canvas::Graph,
     sketch::{Placement, layout_kind},
-    state::{Board, Dialog},
+    state::Board,
 };
 
 /// More than this would bury the graph; the inbox lists them all.
@@ -47,6 +47,7 @@ pub fn RunView(placement: Placement) -> impl IntoView {
             <Tools shown />
             {move || is_empty.get().then(NoTasks)}
         </div>
+        {move || board.shows_timeline.get().then(super::timeline::Timeline)}
     }
     .into_any()
 }
@@ -73,12 +74,12 @@ fn Notes() -> impl IntoView {
 }
 
 /// Moves the clock on each second, but only while something runs.
-fn keep_time(board: Board) {
+pub fn keep_time(board: Board) {
     let session = board.session;
     let running = board.watch(|run| run.in_phase(Phase::Working).len() > 0);
     Effect::new(move |_: Option<Option<Interval>>| {
         let tick = move || {
-            if !document().hidden() {
+            if !document().hidden() && !crate::rewind::is_in_the_past() {
                 session.now.set(session.clock());
             }
         };
@@ -88,8 +89,16 @@ fn keep_time(board: Board) {
 
 /// The tab's title follows the Run, and its address the selected task.
 fn keep_tab_current(board: Board) {
-    let title = board.watch(page_title);
+    let title = board.watch(move |run| {
+        page_title(
+            run,
+            super::attention::waiting_besides(&board.session.runs.read(), Some(run.id())),
+        )
+    });
     Effect::new(move || document().set_title(&title.read()));
+    Effect::new(move || {
+        _ = (!board.shows_timeline.get()).then(|| untrack(|| board.show_present()))
+    });
     Effect::new(move || {
         let selection = board.selection.read();
         let only = selection.first().filter(|_| selection.len() == 1);
@@ -98,7 +107,7 @@ fn keep_tab_current(board: Board) {
 }
 
 fn shortcut(board: Board, search: Flap, event: &KeyboardEvent) {
-    let typing = browser::target_within(event, "input, textarea").is_some();
+    let typing = browser::is_typing(event);
     let modified = event.ctrl_key() || event.meta_key() || event.alt_key();
     if board.session.dialog.read_untracked().is_some() {
         return;
@@ -117,7 +126,7 @@ fn shortcut(board: Board, search: Flap, event: &KeyboardEvent) {
         "-" => board.canvas.zoom(1.0 / ZOOM_STEP),
         "f" | "0" => board.canvas.fit(),
         "c" => board.shows_critical_path.update(|shown| *shown = !*shown),
-        "?" => board.session.dialog.set(Some(Dialog::Keys)),
+        "t" => board.shows_timeline.update(|shown| *shown = !*shown),
         _ => return,
     }
     event.prevent_default();

@@ -16,21 +16,23 @@ use crate::{
 
 pub const ZOOM_STEP: f64 = 1.5;
 
+/// They are not redrawn as statuses change, or rows would shift under the pointer.
+pub fn task_items(board: Board) -> Vec<Item> {
+    let run = board.run.read_untracked();
+    let items = run.tasks.iter().enumerate().map(|(index, task)| Item {
+        value: task.def.id.to_string(),
+        label: task.def.label().to_owned(),
+        hint: format!("{} · {}", task.def.name(), status_word(run.status(index))),
+        status: Some(run.status(index)),
+        current: false,
+    });
+    items.collect()
+}
+
 #[component]
 pub fn Search(flap: Flap) -> impl IntoView {
     let board: Board = expect_context();
-    // The list is not redrawn as statuses change, or rows would shift under the pointer.
-    let items = Callback::new(move |query: String| {
-        let run = board.run.read_untracked();
-        let items = run.tasks.iter().enumerate().map(|(index, task)| Item {
-            value: task.def.id.to_string(),
-            label: task.def.label().to_owned(),
-            hint: format!("{} · {}", task.def.name(), status_word(run.status(index))),
-            status: Some(run.status(index)),
-            current: false,
-        });
-        matching(items, &query)
-    });
+    let items = Callback::new(move |query: String| matching(task_items(board).into_iter(), &query));
     let visit = Callback::new(move |task: String| board.visit(task.into()));
     let face = view! {
         {Icon::Search.view()}
@@ -69,8 +71,9 @@ pub fn Tools(shown: RwSignal<Kind>) -> impl IntoView {
         forget_drags();
         canvas.lay_out_afresh();
     };
-    let critical = board.shows_critical_path;
-    let flip_critical = Box::new(move || critical.update(|shown| *shown = !*shown));
+    let switch = |icon, label, on: RwSignal<bool>| {
+        toggle(icon, label, on.into(), Box::new(move || on.update(|on| *on = !*on)))
+    };
     view! {
         <div class="tools">
             {super::editing::tray(board)}
@@ -83,7 +86,10 @@ pub fn Tools(shown: RwSignal<Kind>) -> impl IntoView {
                 {layouts.into_iter().map(layout).collect_view()}
                 {icon_button(Icon::Redo, "Re-layout", lay_out_afresh)}
             </div>
-            <div class="tray">{toggle(Icon::Critical, "Critical path", critical.into(), flip_critical)}</div>
+            <div class="tray">
+                {switch(Icon::Critical, "Critical path", board.shows_critical_path)}
+                {switch(Icon::Timeline, "Timeline", board.shows_timeline)}
+            </div>
         </div>
     }
     .into_any()

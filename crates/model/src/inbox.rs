@@ -55,6 +55,11 @@ impl ItemKind {
         }
     }
 
+    /// What a person types goes along with the option that they choose.
+    pub fn takes_note(self) -> bool {
+        matches!(self, Self::Gate | Self::Review)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Gate => "gate",

@@ -28,6 +28,14 @@ impl Cost {
     }
 }
 
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        // A small cost is not none.
+        let places = if self.amount > 0.0 && self.amount < 0.01 { 4 } else { 2 };
+        write!(f, "{:.places$} {}", self.amount, self.currency)
+    }
+}
+
 impl Task {
     fn spent(&self) -> impl Iterator<Item = &Spent> {
         self.attempts.iter().filter_map(|attempt| attempt.spent.as_deref())

@@ -22,12 +22,13 @@ mod service;
 mod store;
 mod transcript;
 
+pub use agents::Earlier;
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use outline::{outline, outline_of_plan};
 pub use service::{
-    Applied, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LeaseSpan, NewLane, Service,
-    choose_engine, obstacles, open_terminals,
+    Applied, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LANE_TASK, LeaseSpan, NewLane,
+    Service, choose_engine, obstacles, open_terminals,
 };

@@ -7,6 +7,7 @@ mod commands;
 #[path = "../../tests/binary/orca/fixture.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
 mod fixture;
+mod fleet;
 #[path = "../../tests/binary/slack/fixture.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
 mod in_slack;
@@ -29,6 +30,7 @@ fn main() {
         ("orca", orca::bench),
         ("agents", agents::bench),
         ("slack", slack::bench),
+        ("fleet", fleet::bench),
     ];
     for (name, bench) in parts {
         if asked.is_empty() || asked.iter().any(|arg| arg == name) {

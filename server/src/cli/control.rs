@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use model::{Command, InboxItem, Mode, RunId, TaskId};
+use runtime::fleet::Waiting;
 use serde_json::json;
 
 use super::{Context, OfTask, bad_usage, prompt, run::confirm_seat, status};
@@ -77,8 +78,17 @@ fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
 }
 
 pub fn inbox(context: &Context) -> Result<()> {
-    let items: Vec<InboxItem> = context.client()?.get("/api/inbox", &[])?;
-    let entry = |item: &InboxItem| format!("{} {}", item.run_id, prompt::describe(item));
+    let items: Vec<Waiting> = context.client()?.get("/api/inbox", &[])?;
+    let entry = |waiting: &Waiting| {
+        let (item, project) = (&waiting.item, waiting.origin.project());
+        let gone = if waiting.origin.workspace_gone { " (folder gone)" } else { "" };
+        format!(
+            "{project}{gone} {}: {}\n{}",
+            item.run_id,
+            waiting.context(),
+            prompt::describe(item)
+        )
+    };
     context.out.result(&items, || match &items[..] {
         [] => "Nothing waits for you.".to_owned(),
         items => items.iter().map(entry).collect::<Vec<_>>().join("\n\n"),

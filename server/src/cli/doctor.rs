@@ -86,6 +86,10 @@ async fn checks(context: &Context) -> Vec<Check> {
         Ok(format!("{server} (data in {})", context.home.path().display())),
     )];
 
+    let notify = crate::notify::command(&context.home);
+    let notify = notify.map_err(|why| Problem::new("bad_config", format!("{why:#}")));
+    checks.extend(notify.transpose().map(|command| Check::new("notify", command)));
+
     let orca = Orca::new(&environment);
     let version = orca.version().await.map(|version| {
         format!("{version} is running, through {}", Program::choose(&environment).command_line())

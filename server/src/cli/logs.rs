@@ -78,14 +78,7 @@ impl<'a> Reader<'a> {
 
 pub fn logs(context: &Context, options: &Options) -> Result<()> {
     let (client, out) = (context.client()?, context.out);
-    let newest = || {
-        status::runs(&client)?
-            .runs
-            .first()
-            .map(|run| run.id.as_str().into())
-            .ok_or_else(|| bad_usage("this workspace has no Runs"))
-    };
-    let id: RunId = options.run.clone().map_or_else(newest, Ok)?;
+    let id = options.run.clone().map_or_else(|| status::newest(&client), Ok)?;
     let run = client.run(&id)?;
     let tasks = match &options.task {
         None => (0..run.tasks.len()).collect(),

@@ -17,6 +17,7 @@ mod prompt;
 mod run;
 mod slack;
 mod status;
+mod supervise;
 mod tickets;
 mod uninstall;
 mod work;
@@ -41,6 +42,7 @@ Environment:
   ORCA_DAG_NO_SKILL  Same as --no-skill
   ORCA_DAG_SILENCE   How long an agent may be silent before it is flagged (10m)
   ORCA_DAG_HANDOVER  The percentage of its context at which an agent hands over (80)
+  ORCA_DAG_IDLE      How long an agent may wait for a person before it is parked (5m)
   ORCA_CLI_COMMAND   Orca's program
   ORCA_WORKTREE      The Orca worktree for our terminals (active)
 
@@ -128,6 +130,8 @@ enum Verb {
     Uninstall(uninstall::Options),
     /// Stop what is running and end the server
     Shutdown,
+    #[command(flatten)]
+    Supervise(supervise::Verb),
     #[command(flatten)]
     Lane(lanes::Verb),
     #[command(hide = true, name = agents::tools::RELAY_COMMAND)]
@@ -245,6 +249,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         }
         Some(Verb::Retry(of)) => control::for_task(context, &of, Command::Retry)?,
         Some(Verb::Skip(of)) => control::for_task(context, &of, Command::Skip)?,
+        Some(Verb::Supervise(verb)) => supervise::main(context, verb)?,
         Some(Verb::Inbox) => control::inbox(context)?,
         Some(Verb::Answer(reply)) => control::answer(context, reply)?,
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,

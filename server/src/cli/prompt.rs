@@ -59,7 +59,7 @@ fn heading(item: &InboxItem) -> String {
 pub fn read(item: &InboxItem, line: &str) -> (String, Option<String>) {
     let line = line.trim();
     let (first, rest) =
-        line.split_once(' ').filter(|_| item.kind == ItemKind::Gate).unwrap_or((line, ""));
+        line.split_once(' ').filter(|_| item.kind.takes_note()).unwrap_or((line, ""));
     // An option may itself be a number, and then that is what the number means.
     if item.options.iter().any(|option| option.label == line) {
         return (line.to_owned(), None);

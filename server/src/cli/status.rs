@@ -71,6 +71,11 @@ pub fn runs(client: &crate::client::Client) -> Result<RunList> {
     client.get("/api/runs", &[("workspace", &client.workspace.to_string_lossy())])
 }
 
+pub fn newest(client: &crate::client::Client) -> Result<RunId> {
+    let newest = runs(client)?.runs.first().map(|run| run.id.as_str().into());
+    newest.ok_or_else(|| super::bad_usage("this workspace has no Runs"))
+}
+
 pub fn duration(task: &Task) -> Option<String> {
     task.attempts.last().map(|attempt| attempt.duration(clock::now()).to_string())
 }

@@ -19,7 +19,7 @@ struct File {
     source: &'static str,
     /// With a hash of its contents, so that it can be cached for good.
     name: &'static str,
-    plain: &'static [u8],
+    /// Only this is embedded; the few clients that cannot take it have it unpacked for them.
     brotli: &'static [u8],
 }
 
@@ -53,11 +53,13 @@ async fn serve(Path(name): Path<String>, request: HeaderMap) -> Response {
         (CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (VARY, "accept-encoding"),
     ];
-    if accepts_brotli(&request) && file.brotli.len() < file.plain.len() {
-        (headers, [(CONTENT_ENCODING, "br")], file.brotli).into_response()
-    } else {
-        (headers, file.plain).into_response()
+    if accepts_brotli(&request) {
+        return (headers, [(CONTENT_ENCODING, "br")], file.brotli).into_response();
     }
+    let mut plain = Vec::new();
+    brotli_decompressor::BrotliDecompress(&mut &*file.brotli, &mut plain)
+        .expect("the build packed it");
+    (headers, plain).into_response()
 }
 
 /// Under `cargo leptos` the WASM and its glue are not embedded, but lie in its site folder.

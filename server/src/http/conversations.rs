@@ -49,7 +49,7 @@ pub async fn steer(
 }
 
 /// Starts a lane, and returns its id. Its shape may change between releases: use `dispatch`.
-#[utoipa::path(post, path = "/api/lanes", request_body = Object, responses((status = OK, body = String), (status = "default", body = Failure)))]
+#[utoipa::path(post, path = "/api/dispatch", request_body = Object, responses((status = OK, body = String), (status = "default", body = Failure)))]
 pub async fn dispatch(State(server): State<Server>, Body(new): Body<NewLane>) -> Answered<RunId> {
     Ok(Json(server.service.dispatch(new, None).await?))
 }

@@ -5,6 +5,8 @@ pub mod auth;
 mod conversations;
 pub mod edits;
 mod failure;
+mod fleet;
+mod lanes;
 mod original;
 mod pages;
 mod runs;
@@ -47,7 +49,19 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::log))
         .routes(routes!(conversations::transcript))
         .routes(routes!(conversations::steer))
-        .routes(routes!(conversations::lanes, conversations::dispatch))
+        .routes(routes!(conversations::dispatch))
+        .routes(routes!(conversations::lanes, lanes::start))
+        .routes(routes!(lanes::read))
+        .routes(routes!(lanes::prompt))
+        .routes(routes!(lanes::abort))
+        .routes(routes!(lanes::resume))
+        .routes(routes!(lanes::renew, lanes::release))
+        .routes(routes!(lanes::conversations))
+        .routes(routes!(fleet::read))
+        .routes(routes!(fleet::follow))
+        .routes(routes!(fleet::report))
+        .routes(routes!(fleet::label))
+        .routes(routes!(fleet::show_terminal))
         .routes(routes!(runs::inbox))
         .routes(routes!(runs::answer))
         .routes(routes!(server::open_workspace))

@@ -1,6 +1,6 @@
 //! The pages, and the server functions behind them.
 
-use app::{Boot, Page};
+use app::{Boot, Desk, Page};
 use axum::{
     Extension, Router,
     extract::{Path, Query, Request, State},
@@ -22,6 +22,8 @@ pub fn router(service: Service) -> Router {
     Router::new()
         .route("/", get(home))
         .route("/runs/{id}", get(run))
+        .route("/fleet", get(|service, sign_in| desk(Desk::Fleet, service, sign_in)))
+        .route("/inbox", get(|service, sign_in| desk(Desk::Inbox, service, sign_in)))
         .route("/api/page/{function}", any(server_function))
         .fallback(not_found)
         .with_state(service)
@@ -54,6 +56,15 @@ async fn run(
     sign_in: SigningIn,
 ) -> Response {
     show_run(&service, &id, link.task, sign_in).await
+}
+
+async fn desk(desk: Desk, State(service): State<Service>, sign_in: SigningIn) -> Response {
+    let fleet = service.fleet().await;
+    let page = move || match fleet {
+        Ok(fleet) => desk.page(&fleet),
+        Err(error) => Page::Unavailable(error.to_string()),
+    };
+    render(&service, sign_in, page).await
 }
 
 async fn not_found(State(service): State<Service>, sign_in: SigningIn) -> Response {
@@ -91,7 +102,7 @@ async fn render(
     let drawn = tokio::task::spawn_blocking(move || {
         let boot = Boot { page: page(), now: clock::now(), runs, assets: assets::addresses() };
         let status = match boot.page {
-            Page::Run(_) | Page::Welcome => StatusCode::OK,
+            Page::Run(_) | Page::Desk(..) | Page::Welcome => StatusCode::OK,
             Page::NotFound => StatusCode::NOT_FOUND,
             Page::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         };

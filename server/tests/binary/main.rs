@@ -13,4 +13,5 @@ mod processes;
 mod skill;
 mod slack;
 mod space;
+mod supervising;
 mod workflows;

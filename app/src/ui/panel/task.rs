@@ -3,7 +3,6 @@ use model::{Command, Phase, Run, Status, TaskId, TaskIndex, Work};
 
 use super::{Subject, agent, attempts, section, task_links};
 use crate::{
-    markdown,
     sketch::status_word,
     ui::{
         icon::{Icon, icon_button, status_mark},
@@ -63,7 +62,7 @@ pub fn details(subject: Subject) -> AnyView {
 }
 
 fn prose(source: &str) -> AnyView {
-    view! { <div class="prose" inner_html=markdown::render(source)></div> }.into_any()
+    crate::ui::prose::prose("prose", source)
 }
 
 fn verbatim(text: &str) -> AnyView {

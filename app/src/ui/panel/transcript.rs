@@ -7,7 +7,7 @@ use super::{
     Subject,
     tail::{Growing, Place, Reader, follow, scroller},
 };
-use crate::{api, markdown};
+use crate::api;
 
 /// Older rows are let go, and a reader that is further behind than this jumps to the end.
 const KEPT_ROWS: usize = 300;
@@ -95,17 +95,14 @@ pub fn transcript(subject: Subject, attempt: u32) -> AnyView {
 }
 
 fn describe(usage: &Usage) -> String {
-    let cost = usage.cost.as_ref().map(|cost| format!(" · {:.2} {}", cost.amount, cost.currency));
+    let cost = usage.cost.as_ref().map(|cost| format!(" · {cost}"));
     format!("Context {}% full{}", usage.percent(), cost.unwrap_or_default())
 }
 
 fn show(item: Item) -> AnyView {
     let said = |class: &'static str, text: String| view! { <p class=class>{text}</p> }.into_any();
     match item {
-        Item::Message { text } => {
-            view! { <div class="message prose" inner_html=markdown::render(&text)></div> }
-                .into_any()
-        }
+        Item::Message { text } => crate::ui::prose::prose("message prose", &text),
         Item::Thought { text } => said("thought", text),
         Item::Event { text } => said("event", text),
         Item::Prompt { text, images } => {

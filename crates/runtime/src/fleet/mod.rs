@@ -20,7 +20,7 @@ pub(crate) use self::{
 pub use self::{
     figures::{Figures, Medians, Report, TaskReport},
     inbox::{Waiting, waiting_in},
-    row::{FleetRow, Standing, USUAL_LABELS},
+    row::{FleetRow, Standing, USUAL_LABELS, pressure},
     timeline::{Span, SpanKind, Timeline, Track},
 };
 

@@ -1,6 +1,6 @@
 //! One task or lane, as a row of the fleet.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashMap};
 
 use model::{
     Cost, Millis, Phase, PullRequest, Run, RunId, Status, Task, TaskId, TaskIndex, Timestamp,
@@ -15,6 +15,9 @@ const LATELY: Millis = Millis(3 * 24 * 3_600_000);
 const FOR_GOOD: Timestamp = Timestamp(i64::MAX as u64);
 const DONE: &str = "Done";
 pub const USUAL_LABELS: [&str; 4] = ["In Review", "Blocked", DONE, "Draft"];
+
+/// The first thing that each task asks.
+type Questions = HashMap<TaskId, String>;
 
 /// The most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,6 +45,12 @@ impl Standing {
         }
     }
 
+    /// `2 running`.
+    pub fn counted(self, count: usize) -> String {
+        let word = if self == Self::NeedsYou && count != 1 { "need you" } else { self.word() };
+        format!("{count} {word}")
+    }
+
     /// The status whose colour and mark it has.
     pub fn tone(self) -> Status {
         match self {
@@ -57,10 +66,10 @@ impl Standing {
         matches!(self, Self::NeedsYou | Self::Running)
     }
 
-    fn of(run: &Run, index: TaskIndex, asking: &[TaskId]) -> Option<Self> {
+    fn of(run: &Run, index: TaskIndex, asking: &Questions) -> Option<Self> {
         let task = run.task(index);
         Some(match run.phase(index) {
-            _ if asking.binary_search(&task.def.id).is_ok() => Self::NeedsYou,
+            _ if asking.contains_key(&task.def.id) => Self::NeedsYou,
             Phase::Working => Self::Running,
             Phase::Failed => Self::Failed,
             _ if task.attempts.is_empty() && task.labels.is_empty() => return None,
@@ -99,7 +108,7 @@ pub struct FleetRow {
 }
 
 impl FleetRow {
-    fn new(run: &Run, index: TaskIndex, standing: Standing) -> Self {
+    fn new(run: &Run, index: TaskIndex, standing: Standing, asking: &Questions) -> Self {
         let task = run.task(index);
         let last = task.attempts.last();
         let agent = task.attempts.iter().rev().find_map(|attempt| attempt.agent.as_ref());
@@ -110,7 +119,8 @@ impl FleetRow {
             // An agent sums up first, and a command last.
             if task.def.is_agent() { lines.next() } else { lines.next_back() }.map(str::to_owned)
         };
-        let activity = run.reason(index).or(phase).or_else(result);
+        let question = asking.get(&task.def.id).cloned();
+        let activity = question.or_else(|| run.reason(index)).or(phase).or_else(result);
         Self {
             run_id: run.id().clone(),
             task_id: task.def.id.clone(),
@@ -133,6 +143,15 @@ impl FleetRow {
         }
     }
 
+    /// Its Run, or that it is a lane and whose.
+    pub fn belongs_to(&self) -> String {
+        match (&self.source, self.is_lane) {
+            (Some(source), _) => format!("lane · from {source}"),
+            (None, true) => "lane".to_owned(),
+            (None, false) => self.origin.objective.clone(),
+        }
+    }
+
     /// All that a search looks through, in lower case.
     pub fn words(&self) -> String {
         let Self { title, origin, activity, .. } = self;
@@ -152,6 +171,15 @@ impl FleetRow {
     }
 }
 
+/// The status whose colour a context has when it is this full.
+pub fn pressure(percent: u64) -> Status {
+    match percent {
+        ..60 => Status::Completed,
+        60..80 => Status::Dispatched,
+        80.. => Status::Failed,
+    }
+}
+
 /// It is listed however old it is.
 fn stays(standing: Standing, labels: &[String]) -> bool {
     standing.is_at_work() || !labels.is_empty() && labels.iter().all(|label| label != DONE)
@@ -167,15 +195,15 @@ fn active_at(run: &Run, task: &Task) -> Timestamp {
 
 /// Those that stay, and the latest of the others.
 pub(crate) fn rows_of(run: &Run) -> Vec<(TaskIndex, FleetRow)> {
-    let mut asking: Vec<_> = run.inbox().into_iter().map(|item| item.task_id).collect();
-    asking.sort();
+    let inbox = run.inbox().into_iter().rev();
+    let asking: Questions = inbox.map(|item| (item.task_id, item.question)).collect();
     let begun =
         (0..run.tasks.len()).filter_map(|task| Some((task, Standing::of(run, task, &asking)?)));
     let (staying, mut passing): (Vec<_>, Vec<_>) =
         begun.partition(|&(task, standing)| stays(standing, &run.task(task).labels));
     passing.sort_by_cached_key(|&(task, _)| Reverse(active_at(run, run.task(task))));
     passing.truncate(FINISHED_ROWS);
-    let row = |(task, standing)| (task, FleetRow::new(run, task, standing));
+    let row = |(task, standing)| (task, FleetRow::new(run, task, standing, &asking));
     staying.into_iter().chain(passing).map(row).collect()
 }
 

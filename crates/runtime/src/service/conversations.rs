@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Caller, Service, apply::info_of, obstacles};
 use crate::{Error, Result, folders::RunFolder, logs::Log, store::Durability, transcript};
 
+/// The id of a lane's one task.
+pub const LANE_TASK: &str = "lane";
 const OBJECTIVE_CHARS: usize = 80;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub struct NewLane {
     pub model: Option<String>,
     pub permissions: Option<Permissions>,
     pub timeout: Option<Millis>,
+    /// It works in a worktree of its own, if its folder is in a git repository.
+    #[serde(default)]
+    pub worktree: bool,
     /// Its workspace is the lane's folder.
     #[serde(default)]
     pub caller: Caller,
@@ -78,7 +83,7 @@ impl Service {
 
     /// Makes a lane and starts it. One that cannot start is not stored.
     pub async fn dispatch(&self, new: NewLane, lease: Option<super::LeaseSpan>) -> Result<RunId> {
-        let NewLane { harness, prompt, lane, model, permissions, timeout, caller } = new;
+        let NewLane { harness, prompt, lane, model, permissions, timeout, worktree, caller } = new;
         if !harness.speaks_acp() {
             return Err(bad(format!("`{harness}` is neither a named agent nor `acp:<command>`")));
         }
@@ -92,7 +97,7 @@ impl Service {
             agent: Agent { harness: Some(harness), model, ..Agent::default() },
             permissions,
             timeout,
-            ..TaskDef::new("lane".into(), Work::Spec(prompt))
+            ..TaskDef::new(LANE_TASK.into(), Work::Spec(prompt))
         };
         let plan =
             Plan { engine: Some(Engine::Local), tasks: vec![def.clone()], ..Plan::default() };
@@ -108,6 +113,11 @@ impl Service {
         let events = vec![
             Event::Pinned(workspace.to_string_lossy().into_owned()),
             Event::Lane(lane),
+            Event::Chosen(model::Choice::Isolation(if worktree {
+                model::Isolation::Worktree
+            } else {
+                model::Isolation::Shared
+            })),
             Event::TasksAdded(vec![Arc::new(def)]),
         ];
         let create = self.world.coordinator.ask(|coordinator| {

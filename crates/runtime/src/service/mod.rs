@@ -11,6 +11,7 @@ mod history;
 mod lanes;
 mod lifecycle;
 mod listing;
+mod notify;
 mod workspaces;
 
 use std::{
@@ -25,7 +26,7 @@ pub(crate) use self::apply::info_of;
 pub use self::{
     afar::ChangedRuns,
     apply::{Applied, choose_engine, obstacles},
-    conversations::NewLane,
+    conversations::{LANE_TASK, NewLane},
     edit::EditOrder,
     execute::Caller,
     fleet::FleetFeed,

@@ -178,12 +178,13 @@ fn dispatch(client: &Client, options: &Dispatch) -> Result<LaneEnvelope> {
         model: options.model.clone(),
         permissions: options.permissions,
         timeout: options.timeout.map(Millis),
+        worktree: false,
         caller: Caller {
             workspace: Some(folder.to_string_lossy().into_owned()),
             ..client.caller()
         },
     };
-    let id: RunId = client.post("/api/lanes", &new)?;
+    let id: RunId = client.post("/api/dispatch", &new)?;
     envelope::print(Envelope::Handle { lane_id: id.to_string(), agent: new.harness.to_string() });
     attend(client, &id)
 }

@@ -32,7 +32,7 @@ pub fn space() -> Space {
     space
 }
 
-fn script(steps: &[&str]) -> String {
+pub fn script(steps: &[&str]) -> String {
     steps.iter().fold("Do it.".to_owned(), |script, step| format!("{script}\n@ {step}"))
 }
 
@@ -64,7 +64,7 @@ impl Space {
     }
 
     #[track_caller]
-    fn until_logged(&self, run: &str, words: &str) {
+    pub fn until_logged(&self, run: &str, words: &str) {
         // Not in a quoted prompt, which has the whole script.
         let has =
             |log: &str| log.lines().any(|line| !line.starts_with('>') && line.contains(words));
@@ -77,7 +77,7 @@ impl Space {
     }
 
     #[track_caller]
-    fn steer(&self, run: &str, steer: Value) {
+    pub fn steer(&self, run: &str, steer: Value) {
         let order = json!({ "task": "a", "steer": steer });
         let (status, body) = self.api("POST", &format!("/api/runs/{run}/steer"), &order);
         assert_eq!(status, 200, "{body}");
