@@ -1,5 +1,7 @@
 //! From the end of an engine's work to a verdict: checks, then review.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -41,20 +43,21 @@ impl Run {
     /// Who carries out the task's next attempt. `None` when that is only commands of ours.
     pub fn next_agent(&self, index: TaskIndex) -> Option<ResolvedAgent> {
         let task = self.task(index);
-        let here = |agent: &Agent| ResolvedAgent {
-            harness: agent.harness.clone().unwrap_or_else(|| self.default_harness()),
-            model: agent.model.clone(),
-            effort: agent.effort.clone(),
-            on: None,
-        };
-        match (&task.next, &task.def.review) {
-            (Next::Work, _) => task.def.is_agent().then(|| self.agent(index)),
-            (Next::Review, Some(Review::Agent { agent, .. })) => Some(here(agent)),
-            (Next::Review | Next::Resolve, _) => {
-                Some(ResolvedAgent { on: None, ..self.agent(index) })
-            }
-            (Next::Check { .. }, _) => None,
+        let own = || ResolvedAgent { on: None, ..self.agent(index) };
+        match task.next {
+            Next::Work => task.def.is_agent().then(|| self.agent(index)),
+            Next::Review => Some(self.reviewer(index).unwrap_or_else(own)),
+            Next::Resolve => Some(own()),
+            Next::Check { .. } => None,
         }
+    }
+
+    /// The agent that reviews the task, always on this machine.
+    pub fn reviewer(&self, task: TaskIndex) -> Option<ResolvedAgent> {
+        let Some(Review::Agent { agent, .. }) = &self.task(task).def.review else { return None };
+        let Agent { harness, model, effort, .. } = agent.clone();
+        let harness = harness.unwrap_or_else(|| self.default_harness());
+        Some(ResolvedAgent { harness, model, effort, on: None })
     }
 
     /// The task's folder must be made, or its state noted, before its work starts.
@@ -191,3 +194,8 @@ impl Run {
         })
     }
 }
+
+words!(
+    /// A command of the plan's that has an output of its own beside the attempt's.
+    Stage { Setup => "setup", Verify => "verify" }
+);

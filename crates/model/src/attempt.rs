@@ -202,6 +202,12 @@ impl Request {
 }
 
 impl Attempt {
+    /// Tells one job from the next. An attempt that was put off leaves its number to another, and
+    /// the checks are a job of their own.
+    pub fn part(&self) -> (u32, Timestamp, bool) {
+        (self.number, self.started_at, self.worked.is_some())
+    }
+
     pub fn is_live(&self) -> bool {
         self.ending.is_none()
     }

@@ -1,10 +1,12 @@
 //! Where a task works, and how its work travels along the edges.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Event, Files, GitId, Matter, Resolution, Run, Task, TaskEvent, TaskIndex, Verdict,
-    graph, is_default,
+    Attempt, Event, Files, GitId, Matter, Phase, Resolution, Run, Task, TaskEvent, TaskIndex,
+    Verdict, graph, is_default,
 };
 
 /// The place of one or more attempts in a row. A retry keeps it; a rerun gets another.
@@ -84,6 +86,13 @@ impl Task {
         self.checkouts.last().filter(|checkout| !checkout.superseded)
     }
 
+    /// The folder of its worktree, for as long as that is there.
+    pub fn worktree(&self) -> Option<&str> {
+        let is_there =
+            |checkout: &&Checkout| checkout.branch.is_some() && checkout.fate != Fate::Removed;
+        self.checkout().filter(is_there).map(|checkout| checkout.path.as_str())
+    }
+
     /// The work that its dependents start from.
     pub fn contribution(&self) -> Option<&Contribution> {
         let is_accepted = matches!(self.verdict, Some(Verdict::Accepted { .. }));
@@ -109,15 +118,14 @@ impl Run {
         tasks.flat_map(|&task| self.task(task).spent_checkouts().map(move |spent| (task, spent)))
     }
 
-    /// The tasks whose work `task` starts from: its needs, and the needs of those that pass on no
-    /// work of their own.
+    /// The tasks whose work `task` starts from.
     pub fn sources(&self, task: TaskIndex) -> Vec<TaskIndex> {
-        self.nearest_work(self.needs(task))
+        self.latest_work(self.with_ancestors(self.needs(task)))
     }
 
     /// The tasks whose work, merged, is the work of all.
     pub fn last_sources(&self) -> Vec<TaskIndex> {
-        self.nearest_work(&self.last_tasks())
+        self.latest_work((0..self.tasks.len()).collect())
     }
 
     /// Those that no task needs.
@@ -125,11 +133,43 @@ impl Run {
         (0..self.tasks.len()).filter(|&task| self.dependents(task).is_empty()).collect()
     }
 
-    fn nearest_work(&self, from: &[TaskIndex]) -> Vec<TaskIndex> {
-        let has_work = |task: TaskIndex| self.task(task).contribution().is_some();
-        let reached =
-            graph::reach(from, |task| if has_work(task) { &[] } else { self.needs(task) });
-        reached.into_iter().filter(|&task| has_work(task)).collect()
+    /// Those of `tasks` with accepted work that none of the others was built on. Edges do not tell:
+    /// a task may have been skipped, or kept although what it needs was rerun.
+    fn latest_work(&self, mut tasks: Vec<TaskIndex>) -> Vec<TaskIndex> {
+        let work =
+            |task| Some((self.task(task).checkout()?, &self.task(task).contribution()?.commit));
+        let built_on =
+            tasks.iter().filter_map(|&task| work(task)).flat_map(|(checkout, commit)| {
+                checkout.inputs.iter().filter(move |&input| input != commit)
+            });
+        let mut covered: HashSet<_> = built_on.collect();
+        tasks.retain(|&task| work(task).is_some_and(|(_, commit)| covered.insert(commit)));
+        tasks
+    }
+
+    /// Some two agent tasks that are yet to be done need not wait for each other.
+    pub fn has_agents_side_by_side(&self) -> bool {
+        let is_to_do = |&task: &TaskIndex| {
+            self.task(task).def.is_agent() && self.phase(task) != Phase::Completed
+        };
+        let mut agents: Vec<_> = (0..self.tasks.len()).filter(is_to_do).collect();
+        agents.sort_by_key(|&task| self.remaining_path(task));
+        // They form one line only if each comes after the next.
+        agents.windows(2).any(|pair| {
+            let near = |task| {
+                if self.remaining_path(task) < self.remaining_path(pair[1]) {
+                    self.needs(task)
+                } else {
+                    &[]
+                }
+            };
+            !graph::reach(&pair[..1], near).contains(&pair[1])
+        })
+    }
+
+    /// The weight of the longest chain that begins with the task; more than that of any dependent.
+    pub fn remaining_path(&self, task: TaskIndex) -> u64 {
+        self.index.rank(task).0.0
     }
 
     /// `from`, and all that they need, directly or not. Nearest first.
@@ -151,7 +191,7 @@ impl Run {
                 && referral.is_some_and(|open| matches!(open.matter, Matter::Conflict(_)))
                 && checkout.is_some_and(|checkout| resolution.is_part_of(&checkout.inputs))
         };
-        let others = self.in_phase(crate::Phase::Gated).filter(meets_it);
+        let others = self.in_phase(Phase::Gated).filter(meets_it);
         others.map(|task| self.event(task, TaskEvent::Superseded)).collect()
     }
 }

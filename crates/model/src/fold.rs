@@ -380,6 +380,7 @@ impl Task {
     fn track_sync(&mut self, event: &TaskEvent, seq: u64) {
         match event {
             TaskEvent::Worked(_) | TaskEvent::Rerun => self.report_heard = true,
+            TaskEvent::Next(Next::Check { .. }) => self.report_heard = true,
             TaskEvent::Synced => self.report_heard = false,
             _ => {}
         }

@@ -41,7 +41,7 @@ mod time;
 mod transcript;
 mod views;
 
-pub use acceptance::{Next, Review};
+pub use acceptance::{Next, Review, Stage};
 pub use attempt::{
     Attempt, Ending, Halt, Heartbeat, OrcaWorker, Outcome, Request, RequestKind, Role, Worker,
 };
@@ -79,7 +79,9 @@ pub use time::{Millis, Timestamp};
 pub use transcript::{
     ChangedFile, Cost, Entry, Item, ToolCall, ToolKind, ToolStatus, TranscriptPage, Usage,
 };
-pub use views::{LogPage, Piece, Preview, PreviewCommand, Problem, RunSummary, Update};
+pub use views::{
+    CodePreview, Diff, LogPage, Piece, Preview, PreviewCommand, Problem, RunSummary, Update,
+};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -72,6 +72,12 @@ impl Run {
         LIVELY.iter().all(|&phase| self.in_phase(phase).len() == 0) && !self.wants_finale()
     }
 
+    /// No further task will start until a person starts the Run again.
+    pub fn has_no_more_to_run(&self) -> bool {
+        let goes_on = matches!(self.mode, Mode::Running | Mode::Paused);
+        self.is_all_done() || self.is_exhausted() || !goes_on || self.environment_lost
+    }
+
     pub(crate) fn may_start(&self) -> bool {
         let seated =
             !self.on_orca() || matches!(self.seat, Seat::Held(_)) && self.terminal.is_some();

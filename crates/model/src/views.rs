@@ -86,6 +86,7 @@ pub struct Preview {
     pub agents: Vec<Harness>,
     /// Everything that will be given to a shell.
     pub commands: Vec<PreviewCommand>,
+    pub code: CodePreview,
     /// The Run cannot start until these are mended.
     pub problems: Vec<Problem>,
     pub outline: crate::Outline,
@@ -140,4 +141,23 @@ pub struct LogPage {
     pub end: u64,
     /// The text is a terminal's whole screen and replaces what was read before.
     pub replaces: bool,
+}
+
+/// Where tasks will work.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CodePreview {
+    /// The isolation can still be chosen.
+    pub can_switch: bool,
+    /// Whole sentences. `uncommitted` belongs after the first.
+    pub notes: Vec<String>,
+    pub uncommitted: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff {
+    pub patch: String,
+    /// It was not cut at the limit.
+    pub is_whole: bool,
 }

@@ -33,6 +33,13 @@ impl Environment {
         self.vars().find(|(key, _)| *key == name)?.1.to_str().filter(|value| !value.is_empty())
     }
 
+    /// The program of this name on its `PATH`.
+    pub(crate) fn find(&self, program: &str) -> Option<std::path::PathBuf> {
+        let folders =
+            std::env::split_paths(self.get("PATH")?).filter(|folder| folder.is_absolute());
+        folders.map(|folder| folder.join(program)).find(|path| path.is_file())
+    }
+
     pub(crate) fn vars(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.0.iter().map(|(key, value)| (key.as_os_str(), value.as_os_str()))
     }

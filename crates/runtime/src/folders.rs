@@ -7,7 +7,11 @@ use std::{
 
 use model::{RunId, TaskDef};
 
+use crate::{Error, Result};
+
 const READABLE_CHARS: usize = 40;
+/// No task's file has this name.
+const RESULT: &str = "run.result";
 
 #[derive(Clone, Debug)]
 pub(crate) struct RunFolder(PathBuf);
@@ -15,6 +19,42 @@ pub(crate) struct RunFolder(PathBuf);
 impl RunFolder {
     pub fn new(home: &Path, run: &RunId) -> Self {
         Self(home.join("runs").join(file_name(run.as_str())))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn home(&self) -> &Path {
+        self.0.ancestors().nth(2).expect("it is two levels below the home")
+    }
+
+    /// The Run's id, fit for a file or a ref.
+    pub fn name(&self) -> &str {
+        self.0.file_name().and_then(|name| name.to_str()).expect("`file_name` gives ASCII")
+    }
+
+    /// Apart from the rest, as one with uncommitted work outlives the Run's record.
+    pub fn worktrees(&self) -> PathBuf {
+        self.home().join("worktrees").join(self.name())
+    }
+
+    /// Where the Run's own `verify` runs.
+    pub fn result_worktree(&self) -> PathBuf {
+        self.worktrees().join(RESULT)
+    }
+
+    pub fn result_logs(&self) -> PathBuf {
+        self.0.join("logs").join(RESULT)
+    }
+
+    pub fn artifacts(&self, task: &TaskDef) -> PathBuf {
+        self.task_file(task, "artifacts")
+    }
+
+    /// The task's artifacts that git ignores, laid out as in a checkout.
+    pub fn carried(&self, task: &TaskDef) -> PathBuf {
+        self.0.join("carried").join(file_name(task.name()))
     }
 
     /// What tasks see as `ORCA_DAG_CONTEXT`.
@@ -45,9 +85,24 @@ pub(crate) fn write_file(path: &Path, text: &str) -> io::Result<()> {
     fs::write(path, text)
 }
 
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::ShuttingDown)?
+}
+
+/// With all that it holds, if it is there.
+pub(crate) async fn remove_folder(path: &Path) -> Result<()> {
+    if !path.exists() {
+        return Ok(());
+    }
+    let path = path.to_owned();
+    off_thread(move || fs::remove_dir_all(&path).map_err(Error::file(&path))).await
+}
+
 /// The id itself where it is safe and stays distinct on a file system that ignores case; otherwise
 /// its safe characters and a hash of the whole.
-fn file_name(id: &str) -> String {
+pub(crate) fn file_name(id: &str) -> String {
     let is_safe = |character: char| matches!(character, 'a'..='z' | '0'..='9' | '_' | '-');
     let readable: String = id
         .to_lowercase()

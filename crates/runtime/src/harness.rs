@@ -14,19 +14,18 @@ const MODELS_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What stands in the way of the agents that `run` has yet to use.
 pub async fn problems(run: &Run, workspace: &Path, environment: &Environment) -> Vec<Problem> {
-    let to_do = |&task: &usize| {
-        run.task(task).def.is_agent()
-            && !matches!(run.phase(task), Phase::Completed | Phase::Failed)
+    let to_do = |&task: &usize| !matches!(run.phase(task), Phase::Completed | Phase::Failed);
+    let workers = |task| {
+        let author = run.task(task).def.is_agent().then(|| run.agent(task));
+        let author = author.map(|agent| (agent.harness, agent.on, run.on_orca()));
+        author.into_iter().chain(run.reviewer(task).map(|agent| (agent.harness, None, false)))
     };
-    let agents: BTreeSet<_> = (0..run.tasks.len())
-        .filter(to_do)
-        .map(|task| run.agent(task))
-        .map(|agent| (agent.harness, agent.on))
-        .collect();
+    let agents: BTreeSet<_> = (0..run.tasks.len()).filter(to_do).flat_map(workers).collect();
     let mut problems = Vec::new();
-    for (harness, on) in agents {
+    for (harness, on, on_orca) in agents {
+        let engine = if on_orca { Engine::Orca } else { Engine::Local };
         let agent = ResolvedAgent { harness, on, model: None, effort: None };
-        problems.extend(check(&agent, run.info.engine, workspace, environment).await.err());
+        problems.extend(check(&agent, engine, workspace, environment).await.err());
     }
     problems
 }

@@ -6,11 +6,14 @@
 mod briefing;
 pub mod clock;
 pub mod config;
+mod context;
 mod coordinator;
 mod environment;
 mod error;
 pub mod fleet;
 mod folders;
+mod git;
+mod github;
 pub mod harness;
 mod leases;
 mod local;
@@ -21,6 +24,7 @@ mod past_times;
 mod service;
 mod store;
 mod transcript;
+mod work;
 
 pub use agents::Earlier;
 pub use environment::Environment;
@@ -29,6 +33,6 @@ pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use outline::{outline, outline_of_plan};
 pub use service::{
-    Applied, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LANE_TASK, LeaseSpan, NewLane,
-    Service, choose_engine, obstacles, open_terminals,
+    Applied, Archived, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LANE_TASK, Landed,
+    LeaseSpan, NEEDS_CONSENT, NewLane, Service, choose_engine, obstacles, open_terminals,
 };

@@ -47,6 +47,10 @@ impl Log {
         Self { extension: "jsonl", ..self }
     }
 
+    pub fn of_stage(self, stage: model::Stage) -> Self {
+        Self { folder: self.folder.join(stage.as_str()), ..self }
+    }
+
     pub fn writer(self) -> LogWriter {
         LogWriter { log: self, file: None, written: 0 }
     }

@@ -132,6 +132,16 @@ impl Store {
         Ok(key)
     }
 
+    pub fn delete(&mut self, key: RunKey) -> Result<()> {
+        let transaction = self.db.transaction()?;
+        transaction.execute(
+            "DELETE FROM events WHERE place BETWEEN ? AND ?",
+            [key.place(0), key.place(LAST_SEQ)],
+        )?;
+        transaction.execute("DELETE FROM runs WHERE key = ?", [key.0])?;
+        Ok(transaction.commit()?)
+    }
+
     pub fn drop_cache(&self) {
         self.db.release_memory().ok();
     }

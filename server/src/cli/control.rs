@@ -58,7 +58,7 @@ fn only_active_run(client: &Client) -> Result<RunId> {
     }
 }
 
-fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
+pub fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
     let run = client.run(id)?;
     if run.mode == Mode::Stopping {
         let why = run.hold().unwrap_or_else(|| "its tasks are slow to end".to_owned());

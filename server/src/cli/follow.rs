@@ -66,6 +66,7 @@ pub fn follow(
     Inputs(sender, inputs): Inputs,
 ) -> Result<ExitCode> {
     let run = client.run(id)?;
+    super::code::start_of(&run).into_iter().for_each(|start| out.say(start));
     let updates = client.follow(&run)?.map(Input::Update).chain([Input::ServerGone]);
     forward(updates, sender.clone());
     if prompt::has_terminal() {
@@ -179,6 +180,15 @@ impl Follower<'_> {
                 .and_then(|before| before.ending.as_ref())
                 .map(|end| &end.outcome),
         ) {
+            (Phase::Working, _)
+                if task.live_attempt().is_some_and(|live| live.role != model::Role::Work) =>
+            {
+                Some(format!("> {name}: {}", reason().unwrap_or_default()))
+            }
+            (Phase::Working, Some(Outcome::Objected { comments })) => Some(format!(
+                "> {name}, to make changes: {}",
+                comments.lines().next().unwrap_or_default()
+            )),
             (Phase::Working, Some(Outcome::Failed { why, .. })) => {
                 Some(format!("> {name}, attempt {} (before: {why})", now.1))
             }

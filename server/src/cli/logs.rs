@@ -18,9 +18,12 @@ pub struct Options {
     run: Option<RunId>,
     /// Default: every task that has output
     task: Option<String>,
-    /// Default: the latest
+    /// Default: the latest, reviews aside
     #[arg(long, value_name = "N", requires = "task")]
     attempt: Option<u32>,
+    /// The output of `setup` or `verify` instead; without a task, that of the Run's result
+    #[arg(long, value_parser = ["setup", "verify"], conflicts_with = "follow")]
+    of: Option<String>,
     /// Go on printing until the task has ended
     #[arg(long, short, requires = "task", conflicts_with_all = ["attempt", "json"])]
     follow: bool,
@@ -38,21 +41,25 @@ struct TaskLog {
 struct Reader<'a> {
     client: &'a Client,
     run: &'a RunId,
-    task: &'a TaskDef,
+    /// `None` for the Run's result.
+    task: Option<&'a TaskDef>,
+    stage: Option<&'a str>,
     attempt: u32,
     offset: u64,
     screen: String,
 }
 
 impl<'a> Reader<'a> {
-    fn new(client: &'a Client, run: &'a RunId, task: &'a TaskDef, attempt: u32) -> Self {
-        Self { client, run, task, attempt, offset: 0, screen: String::new() }
+    fn new(client: &'a Client, run: &'a RunId, task: Option<&'a TaskDef>, attempt: u32) -> Self {
+        Self { client, run, task, stage: None, attempt, offset: 0, screen: String::new() }
     }
 
     fn read_on(&mut self, mut take: impl FnMut(&str)) -> Result<()> {
         loop {
             let (attempt, from) = (self.attempt.to_string(), self.offset.to_string());
-            let query = [("task", self.task.id.as_str()), ("attempt", &attempt), ("from", &from)];
+            let mut query = vec![("attempt", attempt.as_str()), ("from", &from)];
+            query.extend(self.task.map(|task| ("task", task.id.as_str())));
+            query.extend(self.stage.map(|stage| ("stage", stage)));
             let page: LogPage = self.client.get(&run_path(self.run, "/log"), &query)?;
             if page.replaces {
                 let same_lines = page
@@ -80,6 +87,14 @@ pub fn logs(context: &Context, options: &Options) -> Result<()> {
     let (client, out) = (context.client()?, context.out);
     let id = options.run.clone().map_or_else(|| status::newest(&client), Ok)?;
     let run = client.run(&id)?;
+    let stage = options.of.as_deref();
+    if stage.is_some() && options.task.is_none() {
+        let mut text = String::new();
+        Reader { stage, ..Reader::new(&client, &id, None, 1) }
+            .read_on(|part| text.push_str(part))?;
+        out.result(&serde_json::json!({ "text": text }), || text.trim_end().to_owned());
+        return Ok(());
+    }
     let tasks = match &options.task {
         None => (0..run.tasks.len()).collect(),
         Some(name) => vec![
@@ -92,7 +107,7 @@ pub fn logs(context: &Context, options: &Options) -> Result<()> {
     }
     let mut logs = Vec::new();
     for (index, task) in tasks.into_iter().map(|index| (index, run.task(index))) {
-        let attempt = options.attempt.unwrap_or(task.attempts.len() as u32);
+        let attempt = options.attempt.unwrap_or(task.last_work().map_or(0, |last| last.number));
         if task.attempt(attempt).is_none() {
             if options.attempt.is_some() {
                 return Err(bad_usage(format!("`{}` has no attempt {attempt}", task.def.name())));
@@ -102,11 +117,13 @@ pub fn logs(context: &Context, options: &Options) -> Result<()> {
         let mut heading =
             options.task.is_none().then(|| format!("==> {} <==\n", run.short_label(index)));
         let mut text = String::new();
-        Reader::new(&client, &id, &task.def, attempt).read_on(|part| match part {
-            "" => {}
-            _ if out.json => text.push_str(part),
-            _ => out.write(&(heading.take().unwrap_or_default() + part)),
-        })?;
+        Reader { stage, ..Reader::new(&client, &id, Some(&task.def), attempt) }.read_on(
+            |part| match part {
+                "" => {}
+                _ if out.json => text.push_str(part),
+                _ => out.write(&(heading.take().unwrap_or_default() + part)),
+            },
+        )?;
         logs.push(TaskLog { task_id: task.def.id.to_string(), attempt, text });
     }
     if out.json {
@@ -125,7 +142,7 @@ fn follow(context: &Context, client: &Client, id: &RunId, def: &TaskDef) -> Resu
         for attempt in first_unread..=latest {
             reader.take_if(|reader| reader.attempt != attempt);
             reader
-                .get_or_insert_with(|| Reader::new(client, id, def, attempt))
+                .get_or_insert_with(|| Reader::new(client, id, Some(def), attempt))
                 .read_on(|part| context.out.write(part))?;
         }
         if matches!(run.phase(index), Phase::Completed | Phase::Failed) || !run.is_active() {

@@ -1,5 +1,6 @@
 //! The command line: its words, and its exit codes.
 
+mod code;
 mod control;
 mod demo;
 mod doctor;
@@ -98,7 +99,7 @@ enum Verb {
         /// End only this task, as failed
         task: Option<String>,
     },
-    /// Give a failed, refused or stuck task another go
+    /// Give a failed, refused, stuck or finished task another go
     Retry(OfTask),
     /// Let a task's dependents go on without its work
     Skip(OfTask),
@@ -132,6 +133,8 @@ enum Verb {
     Shutdown,
     #[command(flatten)]
     Supervise(supervise::Verb),
+    #[command(flatten)]
+    Code(code::Verb),
     #[command(flatten)]
     Lane(lanes::Verb),
     #[command(hide = true, name = agents::tools::RELAY_COMMAND)]
@@ -250,6 +253,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Retry(of)) => control::for_task(context, &of, Command::Retry)?,
         Some(Verb::Skip(of)) => control::for_task(context, &of, Command::Skip)?,
         Some(Verb::Supervise(verb)) => supervise::main(context, verb)?,
+        Some(Verb::Code(verb)) => code::main(context, verb)?,
         Some(Verb::Inbox) => control::inbox(context)?,
         Some(Verb::Answer(reply)) => control::answer(context, reply)?,
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,

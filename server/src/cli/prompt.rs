@@ -44,6 +44,7 @@ pub fn ask(item: &InboxItem) -> String {
     });
     let how = match item.kind {
         ItemKind::Gate => "Type a number, and after it a note if you like",
+        ItemKind::Review => "Type a number, or what should change",
         kind if kind.takes_text() && item.options.is_empty() => "Type your answer",
         kind if kind.takes_text() => "Type a number, or your own answer",
         _ => "Type a number",
@@ -52,7 +53,19 @@ pub fn ask(item: &InboxItem) -> String {
 }
 
 fn heading(item: &InboxItem) -> String {
-    format!("? {} ({})\n{}", item.task_label, item.kind.as_str(), indented(&item.question))
+    let diff = (item.kind == ItemKind::Review).then(|| {
+        format!(
+            "\nTo read it: orca-dag diff {} {}",
+            item.run_id,
+            runtime::orca::quote(item.task_id.as_str())
+        )
+    });
+    format!(
+        "? {} ({})\n{}",
+        item.task_label,
+        item.kind.as_str(),
+        indented(&(item.question.clone() + &diff.unwrap_or_default()))
+    )
 }
 
 /// The answer and the note in a typed line.

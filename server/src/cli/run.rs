@@ -34,7 +34,10 @@ pub struct Options {
     /// What agents may do without asking, whatever the plan says: default, ask or allow
     #[arg(long)]
     permissions: Option<Permissions>,
-    /// Take the Run from another Orca terminal without asking
+    /// A worktree for each task, or one shared folder, whatever the plan says
+    #[arg(long, value_name = "worktree|shared")]
+    isolation: Option<model::Isolation>,
+    /// Ask neither before taking the Run from another Orca terminal, nor before a push
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -69,6 +72,7 @@ pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
         .map(Choice::MaxParallel)
         .into_iter()
         .chain(harness)
+        .chain(options.isolation.map(Choice::Isolation))
         .chain(options.permissions.map(Choice::Permissions))
         .collect();
     let caller = Caller { choices, ..client.caller() };
@@ -77,13 +81,14 @@ pub fn run(context: &Context, options: &Options) -> Result<ExitCode> {
         confirm_start(context, &client, &named, options.yes)?;
     }
     let inputs = (!options.detach).then(Inputs::catch_interrupts).transpose()?;
-    let id = match file {
-        Some(file) => file.send(&client, true, caller)?.run_id,
-        None => {
-            client.execute(&named, Command::Start, caller)?;
-            named
+    let id = super::code::with_consent(context, options.yes, |may_push| {
+        let mut caller = caller.clone();
+        caller.choices.extend(may_push.then_some(Choice::MayPush));
+        match &file {
+            Some(file) => Ok(file.send(&client, true, caller)?.run_id),
+            None => client.execute(&named, Command::Start, caller).map(|()| named.clone()),
         }
-    };
+    })?;
     attend(context, &client, &id, &client.link(&id), inputs)
 }
 

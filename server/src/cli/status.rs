@@ -32,6 +32,7 @@ pub fn one(context: &Context, id: &RunId) -> Result<()> {
             .into_iter()
             .chain(run.hold())
             .chain([tasks])
+            .chain(super::code::whereabouts(&run))
             .chain(waiting)
             .collect::<Vec<_>>()
             .join("\n\n")
@@ -77,7 +78,7 @@ pub fn newest(client: &crate::client::Client) -> Result<RunId> {
 }
 
 pub fn duration(task: &Task) -> Option<String> {
-    task.attempts.last().map(|attempt| attempt.duration(clock::now()).to_string())
+    task.last_work().map(|attempt| attempt.duration(clock::now()).to_string())
 }
 
 pub fn headline(run: &Run) -> String {
@@ -99,8 +100,7 @@ fn counts(counts: &Counts) -> String {
 pub fn summary(run: &Run) -> String {
     let id = run.id();
     let failure = |task| {
-        let lines: Vec<_> = run.task(task).result().unwrap_or_default().lines().collect();
-        let output = indented(&lines[lines.len().saturating_sub(FAILED_LINES)..].join("\n"));
+        let output = last_lines(run.task(task).result().unwrap_or_default());
         format!("{}: {}\n{output}", run.short_label(task), run.reason(task).unwrap_or_default())
             .trim_end()
             .to_owned()
@@ -113,6 +113,16 @@ pub fn summary(run: &Run) -> String {
         )),
         _ => None,
     };
-    let parts = run.in_phase(Phase::Failed).map(failure).chain([headline(run)]).chain(next);
+    let parts = run
+        .in_phase(Phase::Failed)
+        .map(failure)
+        .chain([headline(run)])
+        .chain(super::code::whereabouts(run))
+        .chain(next);
     format!("\n{}", parts.collect::<Vec<_>>().join("\n\n"))
+}
+
+pub fn last_lines(output: &str) -> String {
+    let lines: Vec<_> = output.lines().collect();
+    indented(&lines[lines.len().saturating_sub(FAILED_LINES)..].join("\n"))
 }

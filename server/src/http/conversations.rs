@@ -23,7 +23,12 @@ pub async fn transcript(
     Path(id): Path<RunId>,
     Params(query): Params<LogQuery>,
 ) -> Answered<TranscriptPage> {
-    Ok(Json(server.service.transcript(&id, &query.task.into(), query.attempt, query.from).await?))
+    Ok(Json(
+        server
+            .service
+            .transcript(&id, &query.task.unwrap_or_default().into(), query.attempt, query.from)
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -2,6 +2,7 @@
 
 mod assets;
 pub mod auth;
+pub mod code;
 mod conversations;
 pub mod edits;
 mod failure;
@@ -46,6 +47,12 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::preview))
         .routes(routes!(runs::command))
         .routes(routes!(edits::edit))
+        .routes(routes!(code::diff))
+        .routes(routes!(code::land))
+        .routes(routes!(code::open_pull_request))
+        .routes(routes!(code::refresh_pull_request))
+        .routes(routes!(code::archive))
+        .routes(routes!(code::delete))
         .routes(routes!(runs::log))
         .routes(routes!(conversations::transcript))
         .routes(routes!(conversations::steer))

@@ -97,9 +97,14 @@ pub(super) async fn carry_out(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LogQuery {
-    pub task: String,
+    /// Left out, with a `stage`, for the Run's result.
+    pub task: Option<String>,
     /// Counted from 1.
+    #[serde(default)]
     pub attempt: u32,
+    /// `setup` or `verify`, for the output of that rather than of the task.
+    #[param(value_type = Option<String>)]
+    pub stage: Option<model::Stage>,
     /// A byte offset. Without it, the end of the output.
     pub from: Option<u64>,
 }
@@ -111,7 +116,8 @@ pub async fn log(
     Path(id): Path<RunId>,
     Params(query): Params<LogQuery>,
 ) -> Answered<LogPage> {
-    Ok(Json(server.service.log(&id, &query.task.into(), query.attempt, query.from).await?))
+    let LogQuery { task, attempt, stage, from } = query;
+    Ok(Json(server.service.output(&id, task.map(Into::into).as_ref(), attempt, stage, from).await?))
 }
 
 /// Everything that waits for a person, that which holds up the most first.

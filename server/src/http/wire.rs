@@ -115,10 +115,13 @@ pub struct Dag {
     /// idle, running, paused, waiting, completed, failed or stopped.
     #[schema(value_type = String)]
     state: RunState,
-    /// What holds up the whole Run.
+    /// What holds up the whole Run, or why its result failed.
     reason: Option<String>,
     /// The Run's result branch. Tasks that share the workspace make none.
     branch: Option<String>,
+    /// `{url, standing}`.
+    #[schema(value_type = Option<Object>)]
+    pull_request: Option<model::PullRequest>,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
     gates: Vec<DagGate>,
@@ -141,6 +144,9 @@ struct Node {
     spec: String,
     result: Option<String>,
     attempts: usize,
+    /// The folder of its worktree, for as long as that is there.
+    worktree: Option<String>,
+    branch: Option<String>,
     created_at: String,
     completed_at: Option<String>,
     dispatch_id: Option<String>,
@@ -183,6 +189,8 @@ impl Dag {
                 spec: task.def.text().to_owned(),
                 result: task.result().map(str::to_owned),
                 attempts: task.attempts.len(),
+                worktree: task.worktree().map(str::to_owned),
+                branch: task.checkout().and_then(|checkout| checkout.branch.clone()),
                 created_at: created_at.clone(),
                 completed_at: ending
                     .filter(|_| matches!(run.phase(index), Phase::Completed | Phase::Failed))
@@ -206,8 +214,9 @@ impl Dag {
         Self {
             run_id: run.id().to_string(),
             state: run.state(),
-            reason: run.hold(),
-            branch: None,
+            reason: run.hold().or_else(|| run.failure_of_result().map(str::to_owned)),
+            branch: run.branch().map(str::to_owned),
+            pull_request: run.code.pull_request.clone(),
             nodes: run.tasks.iter().enumerate().map(node).collect(),
             edges: run.edges().map(edge).collect(),
             gates: gates.collect(),

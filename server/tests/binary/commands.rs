@@ -47,7 +47,7 @@ fn a_failure_holds_back_only_its_descendants_until_it_is_retried_or_skipped() {
     );
     assert_eq!(dag.node("hopeless")["attempts"], 3);
 
-    space.cli(&["retry", &run, "aside"]).exits(2).says("only a failed or stuck task");
+    space.cli(&["retry", &run, "after"]).exits(2).says("only a failed, stuck or completed task");
     space.cli(&["skip", &run, "nobody"]).exits(2).says("no task `nobody`");
     space.write("mended", "");
     space.cli(&["retry", &run, "flaky"]).exits(0);

@@ -1,6 +1,7 @@
 //! Drives the real binary as people and scripts do.
 
 mod agents;
+mod code;
 mod commands;
 mod crashes;
 mod editing;

@@ -6,26 +6,33 @@ use std::{
     path::PathBuf,
 };
 
-use model::{Attempt, Run, Steer, TaskId, TaskIndex, Worker};
+use model::{Attempt, Isolation, Role, Run, Steer, TaskId, TaskIndex, Worker};
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Ended, Job, RunLink, Talk, World};
+use super::{Ended, Job, RunLink, Talk, World, code_effects::CodeEffects};
 use crate::{
     Environment, briefing,
     folders::RunFolder,
-    local::{self, tree::Tree},
+    local::tree::Tree,
     logs::Log,
     orca::{self, Session},
+    work::{self, Engine},
 };
 
 const STEERING_QUEUE: usize = 16;
 
 type AttemptKey = (TaskId, u32);
 
+struct Running {
+    halt: CancellationToken,
+    part: (u32, model::Timestamp, bool),
+}
+
 pub(super) struct Effects {
-    /// The halt signal of each live attempt that an engine has been given.
-    jobs: HashMap<AttemptKey, CancellationToken>,
+    /// Each live attempt that is being carried out.
+    jobs: HashMap<AttemptKey, Running>,
+    code: CodeEffects,
     /// Attempts that were live before this server knew the Run.
     inherited: HashSet<AttemptKey>,
     releasing: HashSet<AttemptKey>,
@@ -43,6 +50,7 @@ impl Effects {
     pub fn new(run: &Run) -> Self {
         Self {
             jobs: HashMap::new(),
+            code: CodeEffects::default(),
             inherited: run.live_attempts().map(|(task, attempt)| key(run, task, attempt)).collect(),
             releasing: HashSet::new(),
             steering: HashMap::new(),
@@ -62,15 +70,21 @@ impl Effects {
         let mut earlier = std::mem::take(&mut self.jobs);
         for (task, attempt) in run.live_attempts().filter(|(_, attempt)| !attempt.foreign) {
             let key = key(run, task, attempt);
-            let halt = earlier.remove(&key).unwrap_or_else(|| {
-                let is_new = !self.inherited.remove(&key) && attempt.worker.is_none();
-                self.launch(run, task, link, environment.filter(|_| is_new), world)
+            let is_checking = attempt.worked.is_some();
+            let running = earlier.remove(&key).filter(|job| job.part == attempt.part());
+            let running = running.unwrap_or_else(|| {
+                let is_new =
+                    !self.inherited.remove(&key) && (is_checking || attempt.worker.is_none());
+                self.steering.remove(&key);
+                let halt = self.launch(run, task, link, environment.filter(|_| is_new), world);
+                Running { halt, part: attempt.part() }
             });
             if attempt.halt.is_some() {
-                halt.cancel();
+                running.halt.cancel();
             }
-            self.jobs.insert(key, halt);
+            self.jobs.insert(key, running);
         }
+        self.code.reconcile(run, link, environment, world);
 
         self.steering.retain(|key, _| self.jobs.contains_key(key));
 
@@ -101,27 +115,37 @@ impl Effects {
     ) -> CancellationToken {
         let (task, halt) = (run.task(index), CancellationToken::new());
         let attempt = task.live_attempt().cloned().unwrap_or_default();
-        let is_agent = task.def.is_agent();
+        let folder = RunFolder::new(&world.home, run.id());
+        let background = briefing::background(run, index, &folder);
+        let goes_to_orca = run.on_orca()
+            && attempt.role == Role::Work
+            && (task.def.is_agent() || attempt.orca_worker().is_some());
         let job = Job {
             run: link.clone(),
             def: task.def.clone(),
             seq: run.seq,
             workspace: PathBuf::from(run.workspace.clone().unwrap_or_default()),
-            folder: RunFolder::new(&world.home, run.id()),
+            needs_checkout: run.needs_checkout(index),
+            worktree: None,
+            orca: world.orca.clone(),
+            folder,
             environment: environment.cloned(),
-            prompt: if is_agent { briefing::prompt(run, index) } else { String::new() },
-            background: is_agent.then(|| briefing::background(run, index)).flatten(),
+            prompt: briefing::prompt(run, index, background.as_deref()),
+            background,
             answer: task.approval().cloned(),
             halt: halt.clone(),
             run_over: self.run_over.clone(),
             attempt,
         };
-        if run.on_orca() && (is_agent || job.attempt.orca_worker().is_some()) {
+        if job.attempt.worked.is_some() {
+            world.tasks.spawn(work::check(job));
+            return halt;
+        }
+        let engine = if goes_to_orca {
             let idle = self
                 .idle_worker_for(run, &job)
-                .map(|(task, attempt)| ended(run, task, attempt, link, world));
-            let session = self.session(link, world);
-            world.tasks.spawn(orca::attempt(session, job, idle));
+                .map(|(task, attempt)| Box::new(ended(run, task, attempt, link, world)));
+            Engine::Orca(self.session(link, world), idle)
         } else if run.converses(&job.attempt) {
             let (sender, steering) = mpsc::channel(STEERING_QUEUE);
             self.steering.insert(key(run, index, &job.attempt), sender);
@@ -132,10 +156,11 @@ impl Effects {
                 permissions: run.permissions(index),
                 steering,
             };
-            world.tasks.spawn(local::agent::attempt(job, talk));
+            Engine::Agent(talk)
         } else {
-            world.tasks.spawn(local::attempt(job));
-        }
+            Engine::Shell
+        };
+        world.tasks.spawn(work::attempt(job, engine));
         halt
     }
 
@@ -150,8 +175,11 @@ impl Effects {
                 && attempt.agent == job.attempt.agent
                 && attempt.orca_worker().is_some_and(|worker| !worker.unsupervised)
         };
-        let mut idle =
-            run.unreleased().filter(|_| run.info.reuse_workers && job.environment.is_some());
+        let mut idle = run.unreleased().filter(|_| {
+            run.info.reuse_workers
+                && run.isolation() == Isolation::Shared
+                && job.environment.is_some()
+        });
         idle.find(|&(task, attempt)| {
             suits(attempt) && self.releasing.insert(key(run, task, attempt))
         })
@@ -176,6 +204,7 @@ impl Effects {
 
     pub fn let_go(&mut self) {
         self.gone = true;
+        self.code.let_go();
         self.session = None;
         self.run_over.cancel();
     }

@@ -1,13 +1,26 @@
 //! What an engine is given. It starts, watches and stops attempts, and reports through these.
 
-use std::{ffi::OsString, path::PathBuf, sync::Arc};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use model::{Answer, Attempt, Outcome, Run, Steer, TaskDef, TaskEvent, TaskId, TaskIndex};
+use model::{
+    Answer, Attempt, Outcome, Role, Run, Stage, Steer, TaskDef, TaskEvent, TaskId, TaskIndex,
+};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Draft, RunLink};
-use crate::{Environment, folders::RunFolder, logs::Log, store::Durability};
+use crate::{
+    Environment,
+    folders::RunFolder,
+    local::{ShellStep, tree::Tree},
+    logs::Log,
+    orca::Orca,
+    store::Durability,
+};
 
 /// One live attempt, already recorded.
 pub(crate) struct Job {
@@ -16,11 +29,16 @@ pub(crate) struct Job {
     pub attempt: Attempt,
     /// The number of the Run's last event when the job was made.
     pub seq: u64,
+    /// Where its commands run: the Run's workspace, or the same place in the task's worktree.
     pub workspace: PathBuf,
+    pub needs_checkout: bool,
+    /// Orca's id for the worktree that its worker is to start in.
+    pub worktree: Option<String>,
+    pub orca: Orca,
     pub folder: RunFolder,
     /// `None` when the attempt was started earlier, by another server or coordinator.
     pub environment: Option<Environment>,
-    /// For an agent: its spec and briefing.
+    /// Its spec and briefing.
     pub prompt: String,
     /// The briefing without the spec.
     pub background: Option<String>,
@@ -54,6 +72,30 @@ impl Job {
         Log::new(self.folder.logs(&self.def), self.attempt.number)
     }
 
+    /// The file that holds its prompt.
+    pub fn briefing(&self) -> PathBuf {
+        match self.attempt.role {
+            Role::Work => self.folder.briefing(&self.def),
+            Role::Review => self.folder.task_file(&self.def, "review.md"),
+            Role::Resolve => self.folder.task_file(&self.def, "conflict.md"),
+        }
+    }
+
+    pub fn step(&self, stage: Stage, command: &str, folder: &Path) -> ShellStep {
+        ShellStep {
+            stage,
+            command: command.to_owned(),
+            folder: folder.to_owned(),
+            environment: self.environment.clone().unwrap_or_else(|| Vec::new().into()),
+            variables: self.variables().collect(),
+            log: self.log().of_stage(stage),
+            run: self.run.clone(),
+            task: self.def.id.clone(),
+            tree: Tree::of_run(self.run.id()).with_task(self.def.name()),
+            halt: self.halt.clone(),
+        }
+    }
+
     /// What a task's process is told through its environment.
     pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
         let answer = self.answer.as_ref();
@@ -67,13 +109,13 @@ impl Job {
         variables.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 
-    /// Finds the task in a Run, for as long as this attempt is its live one.
+    /// Finds the task in a Run, for as long as this attempt is its live one. An engine's job is
+    /// over once the checks have begun.
     pub fn locator(&self) -> impl Fn(&Run) -> Option<TaskIndex> + Clone + Send + use<> {
-        let (task, number) = (self.def.id.clone(), self.attempt.number);
+        let (task, own) = (self.def.id.clone(), self.attempt.part());
         move |run| {
-            run.find(task.as_str()).filter(|&index| {
-                run.task(index).live_attempt().is_some_and(|live| live.number == number)
-            })
+            run.find(task.as_str())
+                .filter(|&index| run.task(index).live_attempt().map(Attempt::part) == Some(own))
         }
     }
 

@@ -3,6 +3,7 @@
 //! It never waits on a process or the network: those are tasks of their own ([`effects`]), which
 //! come back here through a [`Handle`].
 
+mod code_effects;
 mod draft;
 mod effects;
 mod handle;
@@ -305,6 +306,7 @@ impl Coordinator {
         let events = draft.settle();
 
         if !events.is_empty() || loaded.key.is_none() {
+            crate::context::write(&self.world.home, &loaded.run, &events);
             match self.store.append(loaded.key, &loaded.run, &events, durability) {
                 Ok(key) => loaded.key = Some(key),
                 Err(error) => {
@@ -340,6 +342,17 @@ impl Coordinator {
                 &self.world,
             );
         }
+    }
+
+    /// Forgets a Run that needs no attention.
+    pub fn delete(&mut self, id: &RunId) -> Result<()> {
+        if let Some(key) = self.load(id)?.key {
+            self.store.delete(key)?;
+        }
+        self.runs.remove(id);
+        self.environments.remove(id);
+        self.summaries.send_replace(());
+        Ok(())
     }
 
     fn roll_back(&mut self, id: &RunId) {

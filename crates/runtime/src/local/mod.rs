@@ -2,10 +2,12 @@
 
 pub(crate) mod agent;
 mod output;
+mod step;
 pub(crate) mod tree;
 
 use std::{
-    fs::{self, File},
+    convert::Infallible,
+    fs::File,
     future::pending,
     io,
     os::unix::process::ExitStatusExt,
@@ -14,11 +16,18 @@ use std::{
     time::Duration,
 };
 
-use model::{Engine, Outcome, TaskEvent, Work, Worker};
+use model::{Engine, Outcome, Role, TaskEvent, TaskId, Worker};
 use tokio::process::{Child, Command};
+use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::step::ShellStep;
 use self::{output::Output, tree::Tree};
-use crate::{Environment, clock, coordinator::Job, folders::write_file, harness};
+use crate::{
+    Environment, clock,
+    coordinator::{Job, RunLink},
+    harness,
+    logs::Log,
+};
 
 /// A process that ends sooner is not worth a write. Until then a next server finds it by its
 /// variables alone.
@@ -46,7 +55,7 @@ pub(crate) async fn attempt(job: Job) {
         return job.conclude(Outcome::failed(problem.to_string())).await;
     }
     match spawn(&job, environment) {
-        Ok((child, output)) => supervise(&job, child, output).await,
+        Ok(process) => supervise(&job, process).await,
         Err(error) => {
             job.conclude(Outcome::failed(format!(
                 "could not start in {}: {error}",
@@ -57,26 +66,74 @@ pub(crate) async fn attempt(job: Job) {
     }
 }
 
-fn spawn(job: &Job, environment: &Environment) -> io::Result<(Child, Output)> {
+fn spawn(job: &Job, environment: &Environment) -> io::Result<Process> {
     let harness = job.attempt.harness().map(model::Harness::as_str);
     let mut command = shell(harness.unwrap_or(job.def.text()), &job.workspace, environment);
-    fs::create_dir_all(job.folder.context())?;
     command.envs(job.variables());
-    if matches!(job.def.work, Work::Spec(_)) {
-        let prompt = job.folder.briefing(&job.def);
-        write_file(&prompt, &job.prompt)?;
-        command.stdin(File::open(&prompt)?).env(Environment::PROMPT_FILE, prompt);
+    if harness.is_some() {
+        command.stdin(File::open(job.briefing())?).env(Environment::PROMPT_FILE, job.briefing());
     } else {
         command.stdin(Stdio::null());
     }
-    let (reader, writer) = io::pipe()?;
-    let output = Output::new(reader, job)?;
-    let child = command.stdout(writer.try_clone()?).stderr(writer).process_group(0).spawn()?;
-    Ok((child, output))
+    Process::spawn(command, job.log(), &job.run, &job.def.id)
 }
 
-async fn supervise(job: &Job, mut child: Child, mut output: Output) {
-    let (pid, at) = (child.id().unwrap_or_default(), clock::now());
+/// The leader of a process group, whose output goes to a log.
+struct Process {
+    child: Child,
+    pid: u32,
+    output: Output,
+    exit_code: Option<i32>,
+}
+
+impl Process {
+    fn spawn(mut command: Command, log: Log, run: &RunLink, task: &TaskId) -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        let output = Output::new(reader, log, run, task)?;
+        let child = command.stdout(writer.try_clone()?).stderr(writer).process_group(0).spawn()?;
+        Ok(Self { pid: child.id().unwrap_or_default(), child, output, exit_code: None })
+    }
+
+    /// Unless it succeeds, `tree` is ended with it.
+    async fn wait(
+        &mut self,
+        halt: &CancellationToken,
+        tree: Tree,
+        meanwhile: impl Future<Output = Infallible>,
+    ) -> Outcome {
+        let Self { child, output, .. } = self;
+        let exit = tokio::select! {
+            biased;
+            exit = child.wait() => Some(exit),
+            () = halt.cancelled() => None,
+            never = meanwhile => match never {},
+            never = output.pump() => match never {},
+        };
+        if !matches!(&exit, Some(Ok(status)) if status.success()) {
+            // The pipe is read meanwhile, or a process could block on its last words.
+            tokio::select! {
+                _ = async { tokio::join!(tree.end(), child.wait()) } => {}
+                never = output.pump() => match never {},
+            }
+        }
+        let last_words = output.finish();
+        match exit {
+            None => Outcome::Stopped { output: last_words },
+            Some(Ok(status)) if status.success() => Outcome::Succeeded { result: last_words },
+            Some(Ok(status)) => {
+                self.exit_code = status.code();
+                Outcome::Failed { why: describe(status), output: last_words }
+            }
+            Some(Err(error)) => Outcome::Failed {
+                why: format!("lost track of its process: {error}"),
+                output: last_words,
+            },
+        }
+    }
+}
+
+async fn supervise(job: &Job, mut process: Process) {
+    let (pid, at) = (process.pid, clock::now());
     let group = Tree::of_run(job.run.id()).with_group(pid, at);
     let note_group = || job.note(TaskEvent::Placed(Worker::Process { pid, at }));
     let note_unless_brief = async {
@@ -84,31 +141,16 @@ async fn supervise(job: &Job, mut child: Child, mut output: Output) {
         note_group();
         pending().await
     };
-
-    let exit = tokio::select! {
-        biased;
-        exit = child.wait() => Some(exit),
-        () = job.halt.cancelled() => None,
-        never = note_unless_brief => never,
-        never = output.pump() => match never {},
-    };
-    if !matches!(&exit, Some(Ok(status)) if status.success()) {
-        // The pipe is read meanwhile, or a process could block on its last words.
-        tokio::select! {
-            _ = async { tokio::join!(group.clone().with_task(job.def.name()).end(), child.wait()) } => {}
-            never = output.pump() => match never {},
+    let tree = group.clone().with_task(job.def.name());
+    let outcome = match process.wait(&job.halt, tree, note_unless_brief).await {
+        Outcome::Failed { output, .. }
+            if job.attempt.role == Role::Review && process.exit_code == Some(1) =>
+        {
+            Outcome::Objected { comments: output }
         }
-    }
-    let last_words = output.finish();
-    let outcome = match exit {
-        None => Outcome::Stopped { output: last_words },
-        Some(Ok(status)) if status.success() => Outcome::Succeeded { result: last_words },
-        Some(Ok(status)) => Outcome::Failed { why: describe(status), output: last_words },
-        Some(Err(error)) => Outcome::Failed {
-            why: format!("lost track of its process: {error}"),
-            output: last_words,
-        },
+        outcome => outcome,
     };
+    let mut output = process.output;
     // A server that a task leaves in the background serves later tasks, and ends with the Run.
     let lingers = tree::group_exists(pid);
     if lingers {
@@ -124,7 +166,7 @@ async fn supervise(job: &Job, mut child: Child, mut output: Output) {
 }
 
 /// For an attempt that an earlier server left running.
-async fn end_processes_of(job: &Job) {
+pub(crate) async fn end_processes_of(job: &Job) {
     let mut tree = Tree::of_run(job.run.id()).with_task(job.def.name());
     if let Some(Worker::Process { pid, at }) = job.attempt.worker {
         tree = tree.with_group(pid, at);

@@ -7,8 +7,8 @@ use rustix::{buffer::spare_capacity, io::Errno};
 use tokio::net::unix::pipe::Receiver;
 
 use crate::{
-    coordinator::{Job, RunLink},
-    logs::{LogWriter, plain_text},
+    coordinator::RunLink,
+    logs::{Log, LogWriter, plain_text},
 };
 
 const CHUNK: usize = 64 * 1024;
@@ -28,15 +28,15 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(reader: io::PipeReader, job: &Job) -> io::Result<Self> {
+    pub fn new(reader: io::PipeReader, log: Log, run: &RunLink, task: &TaskId) -> io::Result<Self> {
         rustix::io::ioctl_fionbio(&reader, true)?;
         Ok(Self {
             pipe: Some(Receiver::from_owned_fd_unchecked(reader.into())?),
             chunk: Vec::with_capacity(CHUNK),
             tail: Vec::new(),
-            log: Some(job.log().writer()),
-            run: job.run.clone(),
-            task: job.def.id.clone(),
+            log: Some(log.writer()),
+            run: run.clone(),
+            task: task.clone(),
         })
     }
 

@@ -29,7 +29,7 @@ pub(crate) async fn apply(
 ) -> Result<RunId> {
     let (orca, coordinator) = (&world.orca, &world.coordinator);
     let terminal =
-        strays::open(orca, &world.home, workspace, seat::COORDINATOR_TITLE, None).await?;
+        strays::open(orca, &world.home, (workspace, None), seat::COORDINATOR_TITLE, None).await?;
     let row = match orca
         .call::<RunReply>(
             Call::new("orchestration run-create")
@@ -53,6 +53,7 @@ pub(crate) async fn apply(
     };
     let begun = vec![
         Event::Assembly(Assembly::Underway),
+        Event::Code(model::CodeEvent::Planned(plan.code)),
         Event::Pinned(workspace.to_string_lossy().into_owned()),
         Event::Terminal(Some(terminal.clone())),
         Event::SeatTaken(terminal.clone()),

@@ -148,8 +148,19 @@ impl Orca {
         title: &str,
         command: Option<&str>,
     ) -> Reply<TerminalId> {
+        self.open_terminal_in(None, workspace, title, command).await
+    }
+
+    /// In the worktree with this id, or else in the workspace's.
+    pub(super) async fn open_terminal_in(
+        &self,
+        worktree: Option<&str>,
+        workspace: &Path,
+        title: &str,
+        command: Option<&str>,
+    ) -> Reply<TerminalId> {
         let create = Call::new("terminal create")
-            .with("worktree", &self.worktree)
+            .with("worktree", worktree.map_or(self.worktree.clone(), |id| format!("id:{id}")))
             .with("title", title)
             .maybe("command", command);
         let reply = self.call::<TerminalReply>(create.inside(workspace)).await;

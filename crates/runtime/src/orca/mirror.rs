@@ -7,8 +7,8 @@ use std::{
 };
 
 use model::{
-    Answer, Assembly, Attempt, Channel, Event, GateDef, GateOption, OrcaWorker, Outcome, Seat,
-    Status, TaskDef, TaskEvent, TaskIndex, Verdict, Work, Worker,
+    Answer, Assembly, Attempt, Channel, Event, GateDef, GateOption, Next, OrcaWorker, Outcome,
+    Seat, Status, TaskDef, TaskEvent, TaskIndex, Verdict, Work, Worker,
 };
 
 use super::{
@@ -94,9 +94,10 @@ pub(super) fn mirror(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Mirrored {
     mirrored
 }
 
-/// Its attempt has no dispatch yet, or runs here: either way Orca has nothing to say of it.
+/// Its attempt has no dispatch yet, runs here or is being checked: Orca has nothing to say of it.
 pub(super) fn is_starting(task: &model::Task) -> bool {
-    task.live_attempt().is_some_and(|attempt| attempt.dispatch().is_none())
+    task.live_attempt()
+        .is_some_and(|attempt| attempt.dispatch().is_none() || attempt.worked.is_some())
 }
 
 /// After a reset. A worker that was left running is ended first.
@@ -105,7 +106,11 @@ fn remove_missing(draft: &mut Draft<'_>, snapshot: &Snapshot, outdated: &HashSet
     let mut removed = Vec::new();
     for index in 0..draft.tasks.len() {
         let task = draft.task(index);
-        if listed.contains(&task.def.id) || outdated.contains(&task.def.id) || is_starting(task) {
+        if listed.contains(&task.def.id)
+            || task.def.joins && !listed.is_empty()
+            || outdated.contains(&task.def.id)
+            || is_starting(task)
+        {
             continue;
         }
         draft.conclude(index, Outcome::stopped());
@@ -145,13 +150,16 @@ fn mirror_task(draft: &mut Draft<'_>, task: TaskIndex, row: &TaskRow, gates: &[&
     let agreed_before = !draft.task(task).unsynced;
     if draft.task(task).gates.is_empty()
         && draft.task(task).verdict.is_none()
+        && !draft.task(task).report_heard
         && gate_came_after_success(row, gates)
     {
         draft.conclude(task, Outcome::Succeeded { result: row.report().text() });
-        draft.emit_for(
-            task,
-            TaskEvent::Settled(Verdict::Accepted { result: Some(row.report().text()) }),
-        );
+        if !draft.has_checks(task) {
+            draft.emit_for(
+                task,
+                TaskEvent::Settled(Verdict::Accepted { result: Some(row.report().text()) }),
+            );
+        }
     }
     gates.iter().for_each(|gate| mirror_gate(draft, task, gate));
 
@@ -161,7 +169,7 @@ fn mirror_task(draft: &mut Draft<'_>, task: TaskIndex, row: &TaskRow, gates: &[&
             .for_each(|outcome| draft.conclude(task, outcome)),
         None => verdict_given_in_orca(draft.task(task), row, agreed_before)
             .into_iter()
-            .for_each(|event| draft.emit_for(task, event)),
+            .for_each(|event| take_verdict(draft, task, event)),
     }
     let ours = draft.task(task);
     let is_news = |dispatch: &&model::DispatchId| {
@@ -181,6 +189,28 @@ fn mirror_task(draft: &mut Draft<'_>, task: TaskIndex, row: &TaskRow, gates: &[&
         if let Seat::Held(terminal) = draft.seat.clone() {
             draft.emit(Event::SeatTaken(terminal));
         }
+    }
+}
+
+/// While we coordinate, a task that somebody completes in Orca must pass its checks like any other.
+fn take_verdict(draft: &mut Draft<'_>, task: TaskIndex, verdict: TaskEvent) {
+    let ours = draft.task(task);
+    let can_be_checked = !draft.is_isolated(task) || ours.checkout().is_some();
+    match verdict {
+        TaskEvent::Settled(Verdict::Accepted { result })
+            if draft.is_active() && draft.has_checks(task) && can_be_checked =>
+        {
+            if ours.open_referral().is_some() {
+                return;
+            }
+            let check = Next::Check { result: result.unwrap_or_default(), waived: None };
+            draft.emit_for(task, TaskEvent::Next(check));
+            draft.emit_for(task, TaskEvent::Started { agent: None });
+        }
+        TaskEvent::Reopened if ours.contribution().is_some() => {
+            draft.emit_all(draft.rerun(task).unwrap_or_default())
+        }
+        verdict => draft.emit_for(task, verdict),
     }
 }
 
@@ -262,6 +292,7 @@ fn verdict_given_in_orca(
         {
             None
         }
+        Status::Completed if task.report_heard => None,
         Status::Completed if !report.is_sample() => {
             Some(TaskEvent::Settled(Verdict::Accepted { result: Some(report.text()) }))
         }

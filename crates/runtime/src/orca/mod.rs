@@ -24,6 +24,7 @@ mod strays;
 mod watch;
 pub mod wire;
 mod worker;
+mod worktrees;
 mod write_back;
 
 pub(crate) use apply::apply;

@@ -96,9 +96,14 @@ async fn take(session: &Session, standing: &Standing) -> Result<()> {
     let terminal = match standing.terminal.clone() {
         Some(terminal) if orca.is_open(&terminal).await? => terminal,
         _ => {
-            let terminal =
-                strays::open(orca, &session.home, &standing.workspace, COORDINATOR_TITLE, None)
-                    .await?;
+            let terminal = strays::open(
+                orca,
+                &session.home,
+                (&standing.workspace, None),
+                COORDINATOR_TITLE,
+                None,
+            )
+            .await?;
             let opened = Event::Terminal(Some(terminal.clone()));
             session.run.record(|draft| draft.emit(opened)).await;
             terminal

@@ -22,7 +22,7 @@ fn folder(home: &Path) -> PathBuf {
 pub(super) async fn open(
     orca: &Orca,
     home: &Path,
-    workspace: &Path,
+    (workspace, worktree): (&Path, Option<&str>),
     title: &str,
     command: Option<&str>,
 ) -> Result<TerminalId> {
@@ -31,7 +31,7 @@ pub(super) async fn open(
     let stem = quote(&folder.join(format!("{}.", std::process::id())).to_string_lossy());
     let then = command.map(|command| format!("; {command}")).unwrap_or_default();
     let line = format!("touch {stem}\"$ORCA_TERMINAL_HANDLE\"{then}");
-    Ok(orca.open_terminal(workspace, title, Some(&line)).await?)
+    Ok(orca.open_terminal_in(worktree, workspace, title, Some(&line)).await?)
 }
 
 pub(crate) struct Signature {

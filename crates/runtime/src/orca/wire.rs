@@ -302,10 +302,19 @@ pub struct WorktreeList {
 }
 
 #[derive(Debug, Deserialize)]
+pub struct WorktreeReply {
+    pub worktree: WorktreeRow,
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorktreeRow {
     pub id: String,
     pub path: String,
+    #[serde(default)]
+    pub branch: String,
+    #[serde(default)]
+    pub head: String,
     #[serde(default)]
     pub is_main_worktree: bool,
 }

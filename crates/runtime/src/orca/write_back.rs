@@ -39,7 +39,8 @@ pub(super) fn correction(
     };
     let resolve: Vec<_> = gates.iter().filter_map(answered_here).collect();
     let ask = task.unasked.clone();
-    let has_gate = !ask.is_empty() || task.pending_gates().next().is_some();
+    let has_gate =
+        !ask.is_empty() || task.pending_gates().next().is_some() || task.open_referral().is_some();
 
     let wanted = match run.phase(index) {
         Phase::Failed => (Status::Failed, run.reason(index)),

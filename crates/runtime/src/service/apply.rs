@@ -2,10 +2,13 @@
 
 use std::{path::Path, sync::Arc};
 
-use model::{Command, Engine, Event, Plan, Problem, Recorded, Run, RunId, RunInfo};
+use model::{
+    Choice, CodeEvent, Command, Engine, Event, Isolation, Plan, Problem, Recorded, Run, RunId,
+    RunInfo,
+};
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Service};
+use super::{Caller, Service, isolation};
 use crate::{
     Environment, Result, clock, config, harness,
     orca::{self, Orca},
@@ -57,18 +60,32 @@ pub async fn obstacles(
     environment: &Environment,
 ) -> Result<Vec<Problem>> {
     let config = config::load(workspace)?;
-    if !plan.tasks.iter().any(model::TaskDef::is_agent) {
+    let has_agents = plan.tasks.iter().any(|task| task.is_agent() || task.review.is_some());
+    let asks_for_worktrees = plan.code.isolation == Some(Isolation::Worktree)
+        || caller.choices.contains(&Choice::Isolation(Isolation::Worktree));
+    if !has_agents && !asks_for_worktrees {
         return Ok(Vec::new());
     }
     let mut run = Run::new(info_of(plan, ""));
     let apply =
         |run: &mut Run, event| drop(run.apply(&Recorded { seq: 0, at: clock::now(), event }));
     apply(&mut run, Event::TasksAdded(plan.tasks.iter().cloned().map(Arc::new).collect()));
+    apply(
+        &mut run,
+        Event::Code(CodeEvent::Planned(
+            isolation::settle(&plan.code, workspace, environment).await,
+        )),
+    );
     let fallback = config.choices(&run);
     std::iter::once(Event::FallbackRead(fallback))
         .chain(caller.choices.iter().cloned().map(Event::Chosen))
         .for_each(|event| apply(&mut run, event));
-    Ok(harness::problems(&run, workspace, environment).await)
+    if let Some(stranded) = isolation::stranded_edge(&run) {
+        return Err(stranded.into());
+    }
+    let mut problems = harness::problems(&run, workspace, environment).await;
+    problems.extend(isolation::problems(&run, workspace, environment, None).await?);
+    Ok(problems)
 }
 
 impl Service {
@@ -136,6 +153,9 @@ impl Service {
         warnings: Vec<Problem>,
     ) -> Result<Applied> {
         let objective = plan.objective.clone().unwrap_or_else(|| name.to_owned());
+        let environment = self.environment_for(&Caller::default(), workspace)?;
+        let plan =
+            Plan { code: isolation::settle(&plan.code, workspace, &environment).await, ..plan };
         let info = info_of(&plan, &objective);
         let (engine, tasks, path) =
             (info.engine, plan.tasks.len(), workspace.to_string_lossy().into_owned());
@@ -153,6 +173,7 @@ impl Service {
             let id = info.id.clone();
             let events = vec![
                 Event::Pinned(path.clone()),
+                Event::Code(CodeEvent::Planned(plan.code)),
                 Event::TasksAdded(plan.tasks.into_iter().map(Arc::new).collect()),
             ];
             self.world

@@ -1,18 +1,11 @@
-//! Carrying out a person's commands, and showing first what Run would do.
+//! Carrying out a person's commands.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
-use model::{
-    Choice, Command, Event, Mode, Phase, Preview, PreviewCommand, Problem, Run, RunId, Seat,
-    TerminalId, Work, limits,
-};
+use model::{Choice, Command, Event, Mode, Phase, Problem, Run, RunId, Seat, TerminalId, limits};
 use serde::{Deserialize, Serialize};
 
-use super::{Service, workspaces::not_open};
+use super::{Service, isolation, workspaces::not_open};
 use crate::{
     Environment, Error, Result,
     config::{self, Config},
@@ -42,7 +35,7 @@ pub struct Caller {
 
 impl Service {
     pub async fn execute(&self, id: &RunId, command: Command, caller: Caller) -> Result<()> {
-        if matches!(command, Command::Answer(..) | Command::Skip(_)) {
+        if matches!(command, Command::Answer(..) | Command::Skip(_) | Command::Accept(..)) {
             self.refuse_tasks(&caller).await?;
         }
         self.admit(&caller)?;
@@ -50,6 +43,8 @@ impl Service {
             command,
             Command::Start
                 | Command::Retry(_)
+                | Command::Rerun
+                | Command::Accept(..)
                 | Command::Skip(_)
                 | Command::Answer(..)
                 | Command::Resume { .. }
@@ -69,12 +64,29 @@ impl Service {
             workspace.as_ref().filter(|_| command == Command::Start && !goes_on_already)
         {
             run = self.with_config(run, workspace).await?;
-            let problems = self.obstacles_to_run(run, &caller, workspace).await?;
+            let problems = self
+                .obstacles_to_run(&with_choices(run.clone(), &caller)?, &caller, workspace)
+                .await?;
             if !problems.is_empty() {
                 return Err(Error::Blocked(problems));
             }
         }
+        let starts = run.handle(&command).is_ok_and(|events| events.contains(&Event::Started));
+        let base = match &workspace {
+            Some(workspace) if starts => {
+                let environment = environment.clone().unwrap_or_else(Environment::of_this_process);
+                isolation::base(
+                    &with_choices(run, &caller)?,
+                    workspace,
+                    &environment,
+                    &self.world.home,
+                )
+                .await?
+            }
+            _ => None,
+        };
         let order = Order {
+            base,
             id: id.clone(),
             command,
             choices: caller.choices,
@@ -114,67 +126,6 @@ impl Service {
         .await
     }
 
-    pub async fn preview(&self, id: &RunId, workspace: Option<&str>) -> Result<Preview> {
-        let mut run = self.fresh_run(id).await?;
-        let workspace = self.workspace_of(&run, workspace).ok();
-        let mut problems = Vec::new();
-        if let Some(workspace) = &workspace {
-            match self.with_config(run.clone(), workspace).await {
-                Err(Error::Blocked(found)) => problems = found,
-                configured => run = configured?,
-            }
-            problems
-                .extend(self.obstacles_to_run(run.clone(), &Caller::default(), workspace).await?);
-        }
-        let holder =
-            if run.would_take_seat() { self.orca().holder(id).await.ok().flatten() } else { None };
-
-        let (mut agents, mut commands) =
-            (BTreeSet::new(), BTreeMap::<String, (usize, Vec<String>)>::new());
-        for (index, task) in
-            run.tasks.iter().enumerate().filter(|&(index, _)| run.phase(index) != Phase::Completed)
-        {
-            let command =
-                match (&task.def.work, task.def.is_agent().then(|| run.agent(index).harness)) {
-                    (Work::Run(command), _) => Some(command.clone()),
-                    (_, Some(harness)) => {
-                        agents.insert(harness.clone());
-                        harness.is_command().then(|| harness.to_string())
-                    }
-                    _ => None,
-                };
-            command.into_iter().for_each(|command| {
-                commands
-                    .entry(command)
-                    .or_insert((index, Vec::new()))
-                    .1
-                    .push(task.def.label().to_owned())
-            });
-        }
-        let mut commands: Vec<_> = commands.into_iter().collect();
-        commands.sort_by_key(|(_, (first_use, _))| *first_use);
-        let text = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
-        let (home, place, seen) = (self.world.home.clone(), workspace.clone(), run.clone());
-        let outline =
-            tokio::task::spawn_blocking(move || crate::outline(&seen, &home, place.as_deref()));
-        Ok(Preview {
-            outline: outline.await.map_err(|_| Error::ShuttingDown)?,
-            workspace: workspace.map(text),
-            workspaces: if run.workspace.is_some() {
-                Vec::new()
-            } else {
-                self.workspaces.paths().into_iter().map(text).collect()
-            },
-            takes_from: holder.filter(|holder| Some(holder) != run.terminal.as_ref()),
-            agents: agents.into_iter().collect(),
-            commands: commands
-                .into_iter()
-                .map(|(command, (_, tasks))| PreviewCommand { command, tasks })
-                .collect(),
-            problems,
-        })
-    }
-
     /// A command line brings its workspace along.
     pub(super) fn admit(&self, caller: &Caller) -> Result<()> {
         match (&caller.workspace, &caller.environment) {
@@ -193,9 +144,9 @@ impl Service {
             .ok_or_else(|| not_open(workspace).into())
     }
 
-    async fn obstacles_to_run(
+    pub(super) async fn obstacles_to_run(
         &self,
-        mut run: Run,
+        run: &Run,
         caller: &Caller,
         workspace: &Path,
     ) -> Result<Vec<Problem>> {
@@ -216,13 +167,11 @@ impl Service {
         else {
             return Ok(vec![not_open(workspace)]);
         };
-        for choice in &caller.choices {
-            for event in run.handle(&Command::Choose(choice.clone()))? {
-                run.apply(&model::Recorded { seq: run.seq, at: crate::clock::now(), event });
-            }
-        }
-        let mut problems = harness::problems(&run, workspace, &environment).await;
-        problems.extend(self.orca().unknown_servers(&run).await);
+        let mut problems = harness::problems(run, workspace, &environment).await;
+        problems.extend(
+            isolation::problems(run, workspace, &environment, Some(&self.world.home)).await?,
+        );
+        problems.extend(self.orca().unknown_servers(run).await);
         if run.would_take_seat() {
             problems.extend(self.orca().check(workspace).await.err().map(|error| error.problem()));
         }
@@ -241,12 +190,22 @@ impl Service {
         if caller.inside_task || is_worker.await? {
             return Err(Problem::new(
                 "inside_task",
-                "answering, skipping, steering and editing are for a person, and are refused from inside a task",
+                "this is for a person to do, and is refused from inside a task",
             )
             .into());
         }
         Ok(())
     }
+}
+
+/// The Run as it would be with the caller's choices.
+fn with_choices(mut run: Run, caller: &Caller) -> Result<Run> {
+    for choice in &caller.choices {
+        for event in run.handle(&Command::Choose(choice.clone()))? {
+            run.apply(&model::Recorded { seq: run.seq, at: crate::clock::now(), event });
+        }
+    }
+    Ok(run)
 }
 
 /// Keeps a choice as the workspace's default for later Runs. The Run has it either way.
@@ -272,12 +231,13 @@ struct Order {
     command: Command,
     choices: Vec<Choice>,
     pin: Option<String>,
+    base: Option<model::Base>,
     environment: Option<Environment>,
 }
 
 impl Order {
     fn carry_out(self, coordinator: &mut Coordinator) -> Result<()> {
-        let Self { id, command, choices, pin, environment } = self;
+        let Self { id, command, choices, pin, base, environment } = self;
         let seated = coordinator
             .loaded_runs()
             .filter(|run| {
@@ -294,6 +254,9 @@ impl Order {
         }
         events.extend(run.handle(&command)?);
         let starts = events.contains(&Event::Started);
+        // Of several who press Run at once, the first says what it starts from.
+        let base = base.filter(|_| starts && run.code.base.is_none());
+        events.splice(0..0, base.map(|base| Event::Code(model::CodeEvent::Based(base))));
         if closing && (starts || command == Command::Start) {
             return Err(Error::ShuttingDown);
         }

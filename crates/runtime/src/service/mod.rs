@@ -2,16 +2,21 @@
 
 mod afar;
 mod apply;
+mod archive;
 mod conversations;
+mod delivery;
+mod diffs;
 mod edit;
 mod execute;
 mod fleet;
 mod follow;
 mod history;
+mod isolation;
 mod lanes;
 mod lifecycle;
 mod listing;
 mod notify;
+mod preview;
 mod workspaces;
 
 use std::{
@@ -26,11 +31,14 @@ pub(crate) use self::apply::info_of;
 pub use self::{
     afar::ChangedRuns,
     apply::{Applied, choose_engine, obstacles},
+    archive::Archived,
     conversations::{LANE_TASK, NewLane},
+    delivery::Landed,
     edit::EditOrder,
     execute::Caller,
     fleet::FleetFeed,
     follow::Follower,
+    isolation::NEEDS_CONSENT,
     lanes::LeaseSpan,
     lifecycle::open_terminals,
 };

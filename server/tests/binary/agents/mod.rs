@@ -6,6 +6,7 @@ mod outages;
 mod people;
 mod real;
 mod reports;
+mod reviews;
 mod steering;
 
 use std::{fs, os::unix::fs::symlink, path::PathBuf};
@@ -81,14 +82,6 @@ impl Space {
         let order = json!({ "task": "a", "steer": steer });
         let (status, body) = self.api("POST", &format!("/api/runs/{run}/steer"), &order);
         assert_eq!(status, 200, "{body}");
-    }
-
-    /// Makes the workspace a repository with one commit.
-    fn init_git(&self) {
-        let commit =
-            "git -c user.name=test -c user.email=test@example.com commit -qm start --allow-empty";
-        let script = format!("git init -q && git add . && {commit}");
-        assert!(self.program("sh", &["-c", &script]).status().unwrap().success());
     }
 }
 

@@ -32,7 +32,7 @@ fn space_with(agent: &str, program: &str) -> Space {
     std::os::unix::fs::symlink(node, programs.join("node")).unwrap();
     space.set("PATH", format!("{}:{SYSTEM_PATH}", programs.display()));
     space.write("../user/scratch-home", "");
-    space.init_git();
+    space.make_repository();
     space
 }
 
@@ -49,8 +49,7 @@ fn does_a_task(agent: &str, program: &str) {
         { "tool": ["ask", { "question": "Which colour?" }] },
         { "say": "I will wait." },
     ]));
-    let plan =
-        json!({ "tasks": [{ "id": "a", "harness": agent, "permissions": "ask", "spec": spec }] });
+    let plan = json!({ "isolation": "shared", "tasks": [{ "id": "a", "harness": agent, "permissions": "ask", "spec": spec }] });
     let run = space.start(&plan.to_string());
     let mut asked = Vec::new();
     eventually(|| {
@@ -86,8 +85,7 @@ fn does_a_task(agent: &str, program: &str) {
     let commit =
         "git add . && git -c user.name=test -c user.email=test@example.com commit -qm work";
     let spec = script(json!([{ "shell": commit }, { "tool": ["report", report] }]));
-    let plan =
-        json!({ "tasks": [{ "id": "a", "harness": agent, "permissions": "allow", "spec": spec }] });
+    let plan = json!({ "isolation": "shared", "tasks": [{ "id": "a", "harness": agent, "permissions": "allow", "spec": spec }] });
     let (run, dag) = space.run(&plan.to_string(), "completed");
     assert_eq!(dag.result("a"), "committed");
     let committed = space.program("git", &["cat-file", "-e", "HEAD:hello.txt"]).status().unwrap();

@@ -75,7 +75,7 @@ fn the_tools_take_only_their_own_key_and_end_with_the_attempt() {
 fn the_transcript_has_messages_tools_usage_and_the_files_that_git_shows() {
     let space = space();
     space.write("old.txt", "before\n");
-    space.init_git();
+    space.make_repository();
     space.write("mine.txt", "the person's own\n");
     assert!(
         space.program("touch", &["-t", "202001010000", "mine.txt"]).status().unwrap().success()

@@ -247,5 +247,5 @@ impl Drop for InOrca {
 
 /// A plan in JSON, which needs no care with line breaks in specs.
 pub fn plan(tasks: Value) -> String {
-    json!({ "engine": "orca", "tasks": tasks }).to_string()
+    json!({ "engine": "orca", "isolation": "shared", "tasks": tasks }).to_string()
 }

@@ -1,6 +1,7 @@
 //! The Orca engine, against the fake Orca. With `ORCA_CLI_COMMAND` and `WORKSPACE_DIR` set they run
 //! against that Orca instead, but for those that need the fake's controls.
 
+mod code;
 mod coordinating;
 mod editing;
 mod fixture;

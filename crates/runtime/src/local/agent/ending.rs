@@ -38,6 +38,9 @@ impl Driver<'_> {
                 self.transcript.event(format!("Reported: {summary}"));
                 match report.outcome {
                     Reported::Succeeded => Outcome::Succeeded { result: summary },
+                    Reported::Failed if job.attempt.role == model::Role::Review => {
+                        Outcome::Objected { comments: summary }
+                    }
                     Reported::Failed => {
                         let first_line = shortened(summary.lines().next().unwrap_or_default(), 200);
                         let why = format!("the agent reported failure: {first_line}");

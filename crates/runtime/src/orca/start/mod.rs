@@ -11,13 +11,12 @@ use super::{
     calls::Authority,
     cli::{Call, Reply},
     release::save_output,
-    wire::{StartReceipt, WorkerReply, WorktreeList},
+    wire::{StartReceipt, WorkerReply},
 };
 use crate::{
     Environment, Error, Result,
     clock::Backoff,
     coordinator::{Ended, Job},
-    folders::write_file,
     harness,
 };
 
@@ -151,9 +150,6 @@ pub(super) async fn recover(session: &Session, job: &Job, own: Option<OrcaWorker
 
 impl Start<'_> {
     async fn run(&mut self, idle: Option<&Ended>) -> Result<Started> {
-        let briefing = self.job.folder.briefing(&self.job.def);
-        write_file(&briefing, &self.job.prompt).map_err(Error::file(&briefing))?;
-
         let started = self.launch(idle).await?;
         // Only a spec that we wrote points to the briefing, and only on this machine.
         let points_to_briefing = self.job.def.alias.is_some() && self.agent.on.is_none();
@@ -214,9 +210,15 @@ impl Start<'_> {
             .call("orchestration worker-start")
             .with("task", &self.job.def.id)
             .with("retry-request", request);
-        let Some(server) = &self.agent.on else { return Ok(call) };
-        let worktree = remote_worktree(self.orca, server, &self.job.workspace).await?;
-        Ok(call.with("on", server).with("worktree", format!("id:{worktree}")))
+        let worktree = match (&self.job.worktree, &self.agent.on) {
+            (None, Some(server)) => {
+                Some(self.orca.remote_worktree(server, &self.job.workspace).await?)
+            }
+            (own, _) => own.clone(),
+        };
+        Ok(call
+            .maybe("on", self.agent.on.as_ref())
+            .maybe("worktree", worktree.map(|id| format!("id:{id}"))))
     }
 
     async fn supervised(&self, call: Call) -> Reply<Started> {
@@ -267,32 +269,5 @@ impl Start<'_> {
             _ => return Err(refusal),
         }
         self.orca.call(call).await
-    }
-}
-
-/// The server's checkout with the workspace's folder name, or else its only repository.
-async fn remote_worktree(orca: &Orca, server: &str, workspace: &Path) -> Reply<String> {
-    let all = orca
-        .call::<WorktreeList>(Call::new("worktree list").with("environment", server))
-        .await?
-        .worktrees;
-    let namesakes: Vec<_> = all
-        .iter()
-        .filter(|row| Path::new(&row.path).file_name() == workspace.file_name())
-        .collect();
-    let repositories: Vec<_> = all.iter().filter(|row| row.is_main_worktree).collect();
-    match (&namesakes[..], &repositories[..]) {
-        ([only], _) | ([], [only]) => Ok(only.id.clone()),
-        _ => {
-            let name = workspace.file_name().unwrap_or_default().display();
-            let message = format!(
-                "the server `{server}` must have exactly one checkout in a folder named `{name}`"
-            );
-            Err(OrcaError::Refused {
-                call: "worktree list".to_owned(),
-                code: "selector_not_found".to_owned(),
-                message,
-            })
-        }
     }
 }

@@ -84,9 +84,14 @@ impl Start<'_> {
     }
 
     async fn open_terminal(&mut self, command: Option<&str>) -> Result<TerminalId> {
-        let terminal =
-            strays::open(self.orca, self.home, &self.job.workspace, self.job.def.label(), command)
-                .await?;
+        let terminal = strays::open(
+            self.orca,
+            self.home,
+            (&self.job.workspace, self.job.worktree.as_deref()),
+            self.job.def.label(),
+            command,
+        )
+        .await?;
         let worker = self.own.insert(OrcaWorker {
             terminal: Some(terminal.clone()),
             unsupervised: true,
