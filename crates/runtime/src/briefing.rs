@@ -29,9 +29,15 @@ fn review(task: &Task) -> String {
     } else {
         "To approve, report `succeeded`. To ask for changes, report `failed`, and say in the summary exactly what to change."
     };
+    let focus = match &task.def.review {
+        Some(model::Review::Agent { spec: Some(spec), .. }) => {
+            format!("\n\n## What to look for\n\n{}", spec.trim_end())
+        }
+        _ => String::new(),
+    };
     format!(
         "Review the work that another agent did in this folder. Change nothing. Ask for changes only where the work \
-         is wrong or does not do what was asked. {verdict}\n\n## What was asked\n\n{}\n\n## What its author reported\n\n{}",
+         is wrong or does not do what was asked. {verdict}{focus}\n\n## What was asked\n\n{}\n\n## What its author reported\n\n{}",
         task.def.text().trim_end(),
         task.last_work().and_then(|work| work.report()).unwrap_or_default(),
     )

@@ -49,7 +49,7 @@ pub struct Check {
 /// A plan file that is sound, as far as can be told without an engine.
 pub struct PlanFile {
     name: String,
-    text: String,
+    source: String,
     pub checked: Checked,
 }
 
@@ -81,12 +81,16 @@ impl PlanFile {
                 "{name} is a plan already; --tag, --group and --unfinished are for another tool's file"
             )));
         }
-        // The server is not told the options, so it gets what they led to.
-        let text = match checked.is_literal() {
-            true => String::from_utf8_lossy(bytes).into_owned(),
-            false => plan::write(checked.plan()),
-        };
-        Ok(Self { name, text, checked })
+        Ok(Self { name, source: String::from_utf8_lossy(bytes).into_owned(), checked })
+    }
+
+    /// The server is not told the options, so it gets what they led to.
+    fn text(&self) -> String {
+        if self.checked.is_literal() {
+            self.source.clone()
+        } else {
+            plan::write(self.checked.plan())
+        }
     }
 
     /// The Run's objective, unless the plan states one.
@@ -117,13 +121,13 @@ impl PlanFile {
         let name = self.stem();
         super::import::tell(&self.checked);
         client
-            .post("/api/plans", &NewPlan { plan: self.text.clone(), name, start, caller })
+            .post("/api/plans", &NewPlan { plan: self.text(), name, start, caller })
             .map(|applied| Applied { import: self.checked.import().cloned(), ..applied })
             .map_err(|error| self.blame(error))
     }
 
     pub fn as_edit(&self) -> model::Edit {
-        model::Edit::File { name: self.name.clone(), text: self.text.clone() }
+        model::Edit::File { name: self.name.clone(), text: self.text() }
     }
 
     /// Puts the file's name to the problems that the server found in it.

@@ -91,3 +91,15 @@ fn a_runs_export_changes_nothing_in_it() {
     let exported = space.plan_file(&space.cli(&["export", &run]).exits(0).out);
     space.cli(&["apply", &exported, "--run", &run]).exits(0).says("Nothing to change");
 }
+
+const EVERYTHING: &str = include_str!("../../../crates/plan/tests/everything.yaml");
+
+#[test]
+fn an_exported_run_is_the_plan_that_made_it() {
+    let orca = InOrca::new();
+    let run = orca.apply(EVERYTHING);
+    let planned = orca.cli(&["import", &orca.plan_file(EVERYTHING)]).exits(0).out;
+    assert_eq!(orca.cli(&["export", &run]).exits(0).out, planned);
+    let as_json = orca.cli(&["export", "SHOP-12", "--json"]).exits(0).out;
+    assert_eq!(orca.cli(&["export", &orca.apply(&as_json)]).exits(0).out, planned);
+}

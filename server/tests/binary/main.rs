@@ -5,6 +5,7 @@ mod code;
 mod commands;
 mod crashes;
 mod editing;
+mod examples;
 mod gates;
 mod http;
 mod importing;

@@ -27,9 +27,12 @@ fn the_skills_examples_run() {
     for line in lines {
         let command = line.replace("RUN", &run).replacen("orca-dag", &format!("'{BINARY}'"), 1);
         Said::of(space.program("sh", &["-c", &command]).output().unwrap()).exits(0);
-        run = text(&space.cli(&["status", "--json"]).json()["runs"][0]["id"]).to_owned();
+        if run.is_empty() {
+            run = text(&space.cli(&["status", "--json"]).json()["runs"][0]["id"]).to_owned();
+        }
     }
     assert_eq!(space.dag(&run).reason("ship"), "waits for test");
+    assert_eq!(space.dag("SHOP-12").status("intake"), "ready");
 }
 
 #[test]
