@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Page } from "@playwright/test";
@@ -153,20 +154,20 @@ test("an agent is started from the fleet, and earlier conversations are resumed"
   symlinkSync(join(dirname(orcaDag), "fake-acp"), join(programs, "codex-acp"));
   writeFileSync(join(server.folder, "sessions", "outside"), JSON.stringify({ steps: [], heard: ["About PLUM"] }));
   server.env.PATH = `${programs}:/usr/bin:/bin`;
+  execFileSync("git", ["init", "-q"], { cwd: server.otherWorkspace, env: server.env });
   await server.cli([], server.otherWorkspace);
   await open(page, server, "/fleet");
   await page.keyboard.press("n");
   await expect(view.dialog.getByLabel("What should it do?")).toBeFocused();
   await page.keyboard.type("Find the PEAR\n@ say **found**");
   await view.dialog.getByLabel(/^Agent/).selectOption("codex");
-  await view.dialog.getByLabel("In a worktree").uncheck();
   await view.button("Start").click();
   await expect(view.dialog.getByRole("alert")).toContainText("not installed");
   await view.dialog.getByLabel(/^Project/).selectOption(server.otherWorkspace);
   await view.expectAccessible();
   await view.button("Start").click();
   await expect(view.panel.locator(".message strong")).toHaveText("found");
-  await expect(page.getByRole("row", { name: "Find the PEAR" })).toContainText(/done.*other.*codex.*unknown/s);
+  await expect(page.getByRole("row", { name: "Find the PEAR" })).toContainText(/done.*other.*orca-dag\/.*codex.*unknown/s);
 
   for (const [group, word] of Object.entries({ Lanes: "PEAR", "codex remembers": "PLUM" })) {
     await view.button("Earlier conversations").click();
@@ -184,6 +185,7 @@ test("the palette finds actions, Runs and tasks", async ({ server, view, page })
   await server.run({ objective: "Elsewhere", tasks: [{ id: "far", title: "Far away", gate: "Go?" }] });
   await view.open(server, await server.apply(DIAMOND));
   const choose = async (words: string) => {
+    await expect(view.dialog).toBeHidden();
     await page.keyboard.press("ControlOrMeta+k");
     await view.dialog.getByRole("combobox").fill(words);
     await expect(view.dialog.getByRole("option").first()).toContainText(words);

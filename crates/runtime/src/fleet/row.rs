@@ -195,6 +195,9 @@ fn active_at(run: &Run, task: &Task) -> Timestamp {
 
 /// Those that stay, and the latest of the others.
 pub(crate) fn rows_of(run: &Run) -> Vec<(TaskIndex, FleetRow)> {
+    if run.code.archived {
+        return Vec::new();
+    }
     let inbox = run.inbox().into_iter().rev();
     let asking: Questions = inbox.map(|item| (item.task_id, item.question)).collect();
     let begun =

@@ -44,6 +44,7 @@ impl Service {
         if run.needs_attention() {
             return Err(is_active(id).into());
         }
+        self.end_lease(id).await;
         let mut archived = Archived::default();
         if run.code.base.is_some() {
             let site = self.site(&run, caller).await?;

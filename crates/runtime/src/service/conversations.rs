@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use model::{
-    Agent, Command, Engine, Event, Harness, Lane, Millis, Permissions, Plan, Refusal, Run, RunId,
-    RunInfo, Steer, TaskDef, TaskId, TranscriptPage, Work,
+    Agent, CodeEvent, CodePlan, Command, Engine, Event, Harness, Isolation, Lane, Millis,
+    Permissions, Plan, Refusal, Run, RunId, RunInfo, Steer, TaskDef, TaskId, TranscriptPage, Work,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Service, apply::info_of, obstacles};
+use super::{Caller, Service, apply::info_of, isolation, obstacles};
 use crate::{Error, Result, folders::RunFolder, logs::Log, store::Durability, transcript};
 
 /// The id of a lane's one task.
@@ -108,16 +108,15 @@ impl Service {
         if !problems.is_empty() {
             return Err(Error::Blocked(problems));
         }
+        let code =
+            CodePlan { isolation: (!worktree).then_some(Isolation::Shared), ..CodePlan::default() };
+        let code = isolation::settle(&code, &workspace, &environment).await;
         let id = RunId::from(format!("lane_{:012x}", fastrand::u64(..1 << 48)));
         let info = RunInfo { id: id.clone(), ..info_of(&plan, &title) };
         let events = vec![
             Event::Pinned(workspace.to_string_lossy().into_owned()),
             Event::Lane(lane),
-            Event::Chosen(model::Choice::Isolation(if worktree {
-                model::Isolation::Worktree
-            } else {
-                model::Isolation::Shared
-            })),
+            Event::Code(CodeEvent::Planned(code)),
             Event::TasksAdded(vec![Arc::new(def)]),
         ];
         let create = self.world.coordinator.ask(|coordinator| {

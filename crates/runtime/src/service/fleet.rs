@@ -1,24 +1,24 @@
 //! The fleet and the inbox: read once, or followed by any number of pages and terminals.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::Path,
     sync::{Arc, Mutex, PoisonError, Weak},
     time::Duration,
 };
 
-use model::{News, Refusal, Run, RunId, TaskEvent, TaskId};
+use model::{News, PullRequest, Refusal, Run, RunId, TaskEvent, TaskId};
 use tokio::{
     sync::{broadcast, watch},
     time::Instant,
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Service, follow::not_before};
+use super::{Caller, Service, follow::not_before};
 use crate::{
     Error, Result, clock,
     coordinator::{Coordinator, Draft},
-    fleet::{self, Fleet, Origin, Output, Standing, Waiting},
+    fleet::{self, Fleet, FleetRow, Origin, Output, Standing, Waiting},
 };
 
 /// The least time between two readings.
@@ -26,6 +26,7 @@ const GAP: Duration = Duration::from_millis(200);
 /// The most, as neither output nor a folder's removal is a change to a Run.
 const WHILE_RUNNING: Duration = Duration::from_secs(1);
 const AT_REST: Duration = Duration::from_secs(5);
+const PULL_REQUEST_GAP: Duration = Duration::from_secs(120);
 const MOST_LABELS: usize = 12;
 const LABEL_CHARS: usize = 40;
 
@@ -121,12 +122,16 @@ impl Service {
 
     pub fn follow_fleet(&self) -> FleetFeed {
         let mut current = self.fleet.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let publication = current.upgrade().unwrap_or_else(|| {
-            let ((sender, latest), over) =
-                (watch::channel(Arc::default()), CancellationToken::new());
-            tokio::spawn(over.clone().run_until_cancelled_owned(self.clone().publish(sender)));
-            Arc::new(Publication { latest, _publishing: over.drop_guard() })
-        });
+        let publication =
+            current.upgrade().unwrap_or_else(|| {
+                let ((sender, latest), over) =
+                    (watch::channel(Arc::default()), CancellationToken::new());
+                tokio::spawn(over.clone().run_until_cancelled_owned(self.clone().publish(sender)));
+                tokio::spawn(over.clone().run_until_cancelled_owned(
+                    self.clone().ask_after_pull_requests(latest.clone()),
+                ));
+                Arc::new(Publication { latest, _publishing: over.drop_guard() })
+            });
         *current = Arc::downgrade(&publication);
         FleetFeed { latest: publication.latest.clone(), _publication: publication }
     }
@@ -151,6 +156,24 @@ impl Service {
                 (Instant::now() + GAP, if is_running { WHILE_RUNNING } else { AT_REST });
             tokio::time::timeout(longest, changes.changed()).await.ok();
             not_before(soonest).await;
+        }
+    }
+
+    /// Nothing tells us when a review or a check comes in.
+    async fn ask_after_pull_requests(self, mut fleet: watch::Receiver<Arc<Fleet>>) {
+        while fleet.changed().await.is_ok() {
+            let is_open =
+                |row: &&FleetRow| row.pull_request.as_ref().is_some_and(PullRequest::is_live);
+            let rows = fleet.borrow_and_update().clone();
+            let runs: BTreeSet<_> =
+                rows.rows.iter().filter(is_open).map(|row| &row.run_id).collect();
+            for id in &runs {
+                // The row keeps what was last known.
+                self.refresh_pull_request(id, &Caller::default()).await.ok();
+            }
+            if !runs.is_empty() {
+                tokio::time::sleep(PULL_REQUEST_GAP).await;
+            }
         }
     }
 

@@ -5,9 +5,10 @@ use std::{path::PathBuf, time::Duration};
 use agents::Earlier;
 use model::{Command, Harness, Problem, Refusal, Run, RunId, RunSummary, Steer, Timestamp};
 
-use super::{Caller, Service, workspaces::canonical};
+use super::{Caller, LANE_TASK, Service, workspaces::canonical};
 use crate::{Environment, Error, Result, harness};
 
+const ENDING_PATIENCE: Duration = Duration::from_secs(20);
 const USUAL_LEASE: Duration = Duration::from_secs(30 * 60);
 const LONGEST_LEASE: Duration = Duration::from_secs(24 * 3600);
 
@@ -52,13 +53,13 @@ impl Service {
         }
         let run = self.lane(id).await?;
         let caller = self.caller_in(run.workspace.as_deref())?;
-        match run.live_attempts().next() {
-            Some((task, _)) => {
-                let follow_up = Steer::FollowUp { text, images: Vec::new() };
-                self.steer(id, &run.task(task).def.id, follow_up, &caller).await
-            }
-            None => self.execute(id, Command::Resume { prompt: text, timeout: None }, caller).await,
+        let follow_up = Steer::FollowUp { text: text.clone(), images: Vec::new() };
+        if self.steer(id, &LANE_TASK.into(), follow_up, &caller).await.is_ok() {
+            return Ok(());
         }
+        // Its turn may be over while its work is still being committed.
+        self.wait_for(id, ENDING_PATIENCE, |run| (!run.is_active()).then_some(())).await?;
+        self.execute(id, Command::Resume { prompt: text, timeout: None }, caller).await
     }
 
     /// Takes a lane's lease, or renews it.

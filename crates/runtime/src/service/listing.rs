@@ -97,7 +97,7 @@ impl Service {
     }
 
     pub(super) async fn stored_runs(&self) -> Result<Vec<RunSummary>> {
-        self.world.coordinator.ask(|coordinator| coordinator.store.summaries()).await
+        self.read_store(crate::store::Store::summaries).await
     }
 
     /// Keeps Orca's list current, once for all tabs, while any of these guards is held.

@@ -55,7 +55,7 @@ impl Space {
         messages.filter(|one| one["method"] == method).map(|one| one["params"].clone()).collect()
     }
 
-    fn prompts(&self) -> Vec<String> {
+    pub fn prompts(&self) -> Vec<String> {
         let prompts = self.received("session/prompt");
         prompts.iter().map(|one| text(&one["prompt"][0]["text"]).to_owned()).collect()
     }

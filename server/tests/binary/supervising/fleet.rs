@@ -8,6 +8,13 @@ use crate::{
     space::{Space, text, until_file},
 };
 
+fn connect(space: &Space, path: &str) -> tungstenite::WebSocket<TcpStream> {
+    let address = format!("127.0.0.1:{}", space.server()["port"]);
+    let request = ClientRequestBuilder::new(format!("ws://{address}{path}").parse().unwrap())
+        .with_header("Authorization", format!("Bearer {}", space.token()));
+    tungstenite::client(request, TcpStream::connect(address).unwrap()).unwrap().0
+}
+
 #[test]
 fn rows_follow_the_work_and_outlast_the_server() {
     let space = space();
@@ -78,16 +85,33 @@ fn readers_that_never_read_hold_up_neither_a_run_nor_other_readers() {
     let space = Space::new();
     let tasks: Vec<_> = (0..300).map(|id| json!({ "id": id, "run": "seq 3000" })).collect();
     let run = space.apply(&json!({ "tasks": tasks }).to_string());
-    let connect = |path: &str| {
-        let address = format!("127.0.0.1:{}", space.server()["port"]);
-        let request = ClientRequestBuilder::new(format!("ws://{address}{path}").parse().unwrap())
-            .with_header("Authorization", format!("Bearer {}", space.token()));
-        tungstenite::client(request, TcpStream::connect(address).unwrap()).unwrap().0
-    };
     let tab = format!("/api/stream?run={run}&runs=true&news=true&desk=fleet");
-    let _stalled = [connect(&tab), connect(&tab), connect("/api/fleet/stream")];
+    let _stalled =
+        [connect(&space, &tab), connect(&space, &tab), connect(&space, "/api/fleet/stream")];
     space.cli(&["run", &run]).exits(0);
-    let mut reader = connect("/api/fleet/stream");
+    let mut reader = connect(&space, "/api/fleet/stream");
     space.start("tasks: [{id: last, gate: Seen?}]");
     while !reader.read().unwrap().to_text().unwrap().contains("Seen?") {}
+}
+
+#[test]
+fn a_followed_fleet_asks_how_its_pull_requests_stand() {
+    let mut space = Space::new();
+    space.make_repository();
+    space.sh("mkdir ../bin; printf '#!/bin/sh\\ncat \"$0.json\"' > ../bin/gh; chmod +x ../bin/gh");
+    space.set("PATH", format!("{}:/usr/bin:/bin", space.scratch("bin").display()));
+    let stands = |state: &str| {
+        let view = json!({ "state": state, "reviewDecision": "", "statusCheckRollup": [] });
+        std::fs::write(space.scratch("bin/gh.json"), view.to_string()).unwrap();
+    };
+    stands("OPEN");
+    let (run, _) = space.run("tasks: [{id: a, run: touch new}]", "completed");
+    space.cli(&["pr", &run, "--link", "https://example.com/pull/8"]).exits(0);
+    stands("MERGED");
+    let _reader = connect(&space, "/api/fleet/stream");
+    let standing = json!({ "merge": "merged", "review": "not reviewed", "ci": "no checks" });
+    space.row(
+        "a",
+        &json!({ "pullRequest": { "url": "https://example.com/pull/8", "standing": standing } }),
+    );
 }

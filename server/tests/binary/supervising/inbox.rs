@@ -66,8 +66,7 @@ fn the_notify_command_hears_of_everything_and_holds_up_nothing() {
     space.set("ORCA_DAG_TOKEN", "a-secret");
     fs::create_dir(&heard).unwrap();
     fs::create_dir(space.home()).unwrap();
-    let notify =
-        r#"{ cat; echo "$ORCA_DAG_TEXT$ORCA_DAG_TOKEN"; } > "$HEARD/$ORCA_DAG_EVENT"; sleep 600"#;
+    let notify = r#"{ cat; echo "$ORCA_DAG_TEXT$ORCA_DAG_TOKEN"; } > "$HEARD/$ORCA_DAG_EVENT"; while test -d "$HEARD"; do sleep 0.1; done"#;
     let settings = format!("\u{feff}{}\r\n", json!({ "notify": notify }));
     fs::write(space.home().join("settings.json"), settings).unwrap();
     let run =

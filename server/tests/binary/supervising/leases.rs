@@ -170,3 +170,37 @@ fn an_agent_that_waits_for_a_person_is_parked_and_goes_on_with_the_answer() {
     space.steer(&run, json!({ "followUp": { "text": "Really" } }));
     assert_eq!(space.until_state(&run, "completed").result("a"), "blue");
 }
+
+#[test]
+fn a_lane_keeps_its_worktree_from_turn_to_turn_until_it_is_archived() {
+    let space = space();
+    space.make_repository();
+    let lane =
+        Lane::start(&space, json!({ "prompt": script(&["write first 1"]), "worktree": true }));
+    lane.result();
+    let agent = lane.pid();
+    lane.turn(&["write second 2"]);
+    assert_eq!(lane.pid(), agent);
+    let row = space.row("lane", &json!({ "standing": "done" }));
+    let files = space.sh(&format!("git ls-tree --name-only {}", text(&row["branch"])));
+    assert_eq!((&*files, &*space.sh("git status --short")), ("file.txt\nfirst\nsecond", ""));
+    assert_eq!(space.result_file(&space.dag(&lane.id), "second"), "2");
+
+    space.cli(&["archive", &lane.id]).exits(0);
+    assert!(!is_alive(&agent));
+    assert_eq!((space.worktrees(), space.rows().len()), (0, 0));
+}
+
+#[test]
+fn no_prompt_is_lost_however_it_falls_between_turns() {
+    let space = space();
+    let lane = Lane::start(&space, json!({ "prompt": "Begin" }));
+    let prompts: Vec<_> = (0..40).map(|number| format!("<{number}>")).collect();
+    for prompt in &prompts {
+        lane.call("POST", "prompt", json!({ "prompt": prompt }));
+    }
+    eventually(|| {
+        let heard = space.prompts().concat();
+        prompts.iter().find(|prompt| !heard.contains(*prompt)).map_or(Ok(()), Err)
+    });
+}

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::{
     agents::{script, space},
-    space::{Space, list, until_file},
+    space::{Space, eventually, list, until_file},
 };
 
 fn report(space: &Space, run: &str) -> Value {
@@ -75,4 +75,22 @@ fn time_is_split_by_what_was_waited_for_and_the_path_follows_the_slowest() {
     let unestimated =
         space.start(&json!({ "tasks": [{ "id": "a", "run": until_file("never") }] }).to_string());
     space.cli(&["report", &unestimated]).says("Time left      unknown");
+}
+
+#[test]
+fn checks_are_timed_apart_from_the_work() {
+    let space = Space::new();
+    let verify = until_file("go");
+    let run = space
+        .start(&json!({ "tasks": [{ "id": "a", "run": "true", "verify": verify }] }).to_string());
+    let spans = || {
+        let report = report(&space, &run);
+        ["workingMs", "checkingMs"].map(|name| task(&report, "a")[name].as_u64().unwrap())
+    };
+    let [working, _] =
+        eventually(|| Some(spans()).filter(|[working, checking]| checking > working).ok_or(()));
+    space.write("go", "");
+    space.until_state(&run, "completed");
+    let [worked, checked] = spans();
+    assert!(worked == working && checked > worked, "{worked} {checked}");
 }

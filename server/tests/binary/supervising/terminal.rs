@@ -42,7 +42,7 @@ fn watch_filters_jumps_and_answers_in_a_narrow_pane() {
     screen.resize(NARROW);
 
     screen.types("/\x15\r");
-    screen.shows("1 approved");
+    screen.shows("1 Approve");
     // What is pasted is no answer.
     screen.types("\x1b[200~2\r\x1b[201~");
     screen.types("1 to staging\r");
@@ -59,7 +59,7 @@ fn watch_tells_who_won_and_finds_a_restarted_server() {
     let space = Space::new();
     space.start("tasks: [{id: a, gate: First?}, {id: b, needs: a, gate: Second?}]");
     let screen = Screen::open(&space, &["watch"], WIDE);
-    screen.shows("1 approved");
+    screen.shows("1 Approve");
     screen.types("2");
     screen.shows("Answer: 2");
     let first = format!("/api/inbox/{}", text(&space.item("gate")["id"]));

@@ -327,6 +327,25 @@ impl<'d, 'a> Turns<'d, 'a> {
         }
     }
 
+    /// A follow-up that has been accepted is sent first, and from here on none is accepted.
+    async fn finish(&mut self) -> Option<Then> {
+        let Driver { talk, follow_ups, .. } = &mut *self.driver;
+        if talk.steering.is_empty() {
+            talk.steering.close();
+        }
+        while let Ok(steer) = talk.steering.try_recv() {
+            if let Steer::FollowUp { text, images } = steer {
+                follow_ups.push((text, images));
+            }
+        }
+        if follow_ups.is_empty() {
+            talk.steering.close();
+            return Some(Then::End(End::Finished));
+        }
+        self.send_follow_ups().await;
+        None
+    }
+
     /// The first of these that applies.
     async fn after_turn(&mut self, stop: Stop) -> Option<Then> {
         let driver = &mut *self.driver;
@@ -341,14 +360,14 @@ impl<'d, 'a> Turns<'d, 'a> {
         } else if !driver.desk.is_empty() {
             // The answer starts the next turn.
         } else if driver.report.is_some() {
-            return Some(Then::End(End::Finished));
+            return self.finish().await;
         } else if self.handover == Handover::Due {
             self.handover = Handover::NoteAsked;
             self.send(words::ASK_FOR_NOTE, Vec::new()).await;
         } else if self.was_just_denied {
             self.send(words::DENIED, Vec::new()).await;
         } else if driver.talk.is_lane && stop == Stop::Finished {
-            return Some(Then::End(End::Finished));
+            return self.finish().await;
         } else if driver.talk.is_lane {
             return Some(Failure::new(Fault::Agent, "the agent cancelled its turn").into());
         } else if std::mem::replace(&mut self.was_reminded, true) {

@@ -1,5 +1,7 @@
 //! What `watch` shows, and what each key does to that.
 
+use std::collections::HashMap;
+
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use model::{InboxItem, ItemId, RunId, TaskId};
 use ratatui::widgets::TableState;
@@ -73,9 +75,10 @@ impl State {
     pub fn entries(&self) -> Vec<Entry<'_>> {
         let (asking, others): (Vec<_>, Vec<_>) =
             self.fleet.rows.iter().partition(|row| row.standing == Standing::NeedsYou);
+        let asking: HashMap<_, _> =
+            asking.into_iter().map(|row| ((&row.run_id, &row.task_id), row)).collect();
         let inbox = self.fleet.inbox.iter().filter_map(|waiting| {
-            let InboxItem { run_id, task_id, .. } = &waiting.item;
-            let row = asking.iter().find(|row| row.run_id == *run_id && row.task_id == *task_id)?;
+            let row = asking.get(&(&waiting.item.run_id, &waiting.item.task_id))?;
             Some(Entry { row, waiting: Some(waiting) })
         });
         let filter = self.filter.to_lowercase();

@@ -1,6 +1,6 @@
 //! Draws `watch` at any size. All text from plans and agents goes through [`safe`].
 
-use model::{Millis, Timestamp};
+use model::{ItemKind, Millis, RequestKind, Timestamp};
 use ratatui::{
     Frame,
     layout::{Constraint, Layout, Rect},
@@ -204,21 +204,23 @@ fn draw_question(frame: &mut Frame<'_>, waiting: &Waiting, area: Rect) {
     let option = |(option, number): (&model::GateOption, u32)| {
         let is_taken = waiting.item.options.iter().any(|other| other.label == number.to_string());
         let number = if is_taken { "  ".to_owned() } else { format!("{number} ") };
-        Line::from(vec![number.cyan().bold(), one_line(&option.label).into()])
+        Line::from(vec![number.cyan().bold(), one_line(option.shown()).into()])
     };
     let mut below: Vec<_> = waiting.item.options.iter().zip(1..).map(option).collect();
     let notes = [Some(waiting.context()), waiting.takes_over.then(|| TAKES_OVER.to_owned())];
     let notes = notes.into_iter().flatten().flat_map(|note| wrapped(&note, area.width));
     below.extend(notes.map(|line| Line::from(line.magenta())));
-    let question = safe(&waiting.item.question);
-    let room = area.height.saturating_sub(below.len() as u16).max(1);
-    let height = wrapped(&question, area.width).len();
-    let rows = [Constraint::Length(room.min(height as u16)), Constraint::Fill(1)];
-    let [asked, rest] = area.layout(&Layout::vertical(rows));
-    let mut lines: Vec<_> = wrapped(&question, area.width).into_iter().map(Line::from).collect();
-    if height > usize::from(room) {
-        lines[usize::from(room) - 1] = "… `orca-dag inbox` has it all".yellow().into();
+    let question = wrapped(&safe(&waiting.item.question), area.width);
+    let mut lines: Vec<_> = question.into_iter().map(Line::from).collect();
+    let room = usize::from(area.height).saturating_sub(below.len()).max(1);
+    if lines.len() > room {
+        // A worker's screen has its prompt at the end.
+        let is_screen = waiting.item.kind == ItemKind::Request(RequestKind::Prompt);
+        let cut = if is_screen { 0..lines.len() + 1 - room } else { room - 1..lines.len() };
+        lines.splice(cut, ["… more in `orca-dag inbox`".yellow().into()]);
     }
+    let rows = [Constraint::Length(lines.len() as u16), Constraint::Fill(1)];
+    let [asked, rest] = area.layout(&Layout::vertical(rows));
     frame.render_widget(Paragraph::new(lines), asked);
     frame.render_widget(Paragraph::new(below), rest);
 }
