@@ -109,6 +109,9 @@ async fn draw(bridge: &Bridge, id: &RunId, page: &str, since: Timestamp) {
         Ok(run) => {
             let scene = Scene { run: &run, owners: &bridge.settings.owners, page, since };
             scene.draw(&mut bridge.ledger());
+            if run.code.pull_request.is_some() {
+                bridge.pull_request_drawn.notify_one();
+            }
         }
         Err(runtime::Error::NoSuchRun(_)) => crate::cards::draw_deleted(id, &mut bridge.ledger()),
         Err(error) => {

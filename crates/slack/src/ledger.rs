@@ -68,7 +68,7 @@ pub struct Card {
     pub item: Option<InboxItem>,
     pub is_open: bool,
     pub click: Option<Click>,
-    /// Why the last click was not taken, or has not been yet.
+    /// What is amiss, such as why the last click was not taken.
     #[serde(skip)]
     pub remark: Option<String>,
     #[serde(skip)]

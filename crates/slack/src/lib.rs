@@ -10,6 +10,7 @@ mod cards;
 mod clicks;
 mod courier;
 mod ledger;
+mod pull_requests;
 mod settings;
 mod setup;
 mod socket;
@@ -22,7 +23,10 @@ use std::{
 
 use model::Problem;
 use runtime::{ChangedRuns, Service};
-use tokio::{sync::mpsc, task::JoinHandle};
+use tokio::{
+    sync::{Notify, mpsc},
+    task::JoinHandle,
+};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -48,6 +52,7 @@ struct Bridge {
     stale: ChangedRuns,
     /// For the courier to deal with between calls, as one under way may be about the same card.
     deletions: mpsc::UnboundedSender<Place>,
+    pull_request_drawn: Notify,
     troubles: Mutex<[Option<String>; 2]>,
 }
 
@@ -94,11 +99,13 @@ impl Slack {
             ledger: Mutex::new(ledger),
             stale,
             deletions,
+            pull_request_drawn: Notify::new(),
             troubles: Mutex::default(),
         });
         clicks::take_up(&bridge);
         tokio::spawn(socket::listen(bridge.clone()));
         tokio::spawn(service.clone().watch_agents_runs());
+        tokio::spawn(pull_requests::watch(bridge.clone()));
         let closing = CancellationToken::new();
         let courier = tokio::spawn(courier::run(bridge, deleted, page, closing.clone()));
         Ok(Self { closing, courier })

@@ -11,7 +11,7 @@ mod job;
 mod outages;
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::{BTreeSet, HashMap, hash_map::Entry},
     path::PathBuf,
     pin::pin,
     time::{Duration, Instant},
@@ -50,7 +50,7 @@ pub(crate) struct Coordinator {
     /// Changes whenever a Run's summary may have.
     pub summaries: watch::Sender<()>,
     /// The Runs that have changed, while somebody collects them.
-    pub changed: watch::Sender<std::collections::BTreeSet<RunId>>,
+    pub changed: watch::Sender<BTreeSet<RunId>>,
     pub herald: crate::fleet::Herald,
     /// Nothing new starts any more.
     pub closing: bool,
@@ -77,6 +77,12 @@ struct Loaded {
     announced: std::collections::HashSet<model::ItemId>,
     followers: usize,
     used_at: Instant,
+}
+
+fn note_change(changed: &watch::Sender<BTreeSet<RunId>>, id: &RunId) {
+    if !changed.is_closed() {
+        changed.send_if_modified(|ids| ids.insert(id.clone()));
+    }
 }
 
 impl Coordinator {
@@ -316,9 +322,7 @@ impl Coordinator {
                 }
             }
             loaded.link.announce(loaded.run.seq);
-            if !self.changed.is_closed() {
-                self.changed.send_if_modified(|ids| ids.insert(id.clone()));
-            }
+            note_change(&self.changed, id);
             self.summaries.send_replace(());
             self.herald.announce(&loaded.run, &events, &mut loaded.announced);
         }
@@ -351,6 +355,7 @@ impl Coordinator {
         }
         self.runs.remove(id);
         self.environments.remove(id);
+        note_change(&self.changed, id);
         self.summaries.send_replace(());
         Ok(())
     }

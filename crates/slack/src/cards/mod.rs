@@ -50,7 +50,8 @@ impl Scene<'_> {
         }
         let is_live = run.code.pull_request.as_ref().is_some_and(|request| request.is_live());
         if let Some(card) = self.card(ledger, &Subject::PullRequest(run.id().clone()), is_live) {
-            card.wanted = wanted(self.pull_request_card(), Urgency::Outcome, !is_live);
+            let message = self.pull_request_card(card.remark.as_deref());
+            card.wanted = wanted(message, Urgency::Outcome, !is_live);
         }
         for subject in ledger.subjects_of(run.id()) {
             ledger.retire_if_done(&subject);

@@ -9,7 +9,7 @@ use crate::blocks::{Markup, Message};
 const RESULTS: usize = 15;
 
 impl Scene<'_> {
-    pub(super) fn pull_request_card(&self) -> Message {
+    pub(super) fn pull_request_card(&self, remark: Option<&str>) -> Message {
         let run = self.run;
         let mut message = Message::new(&format!("Pull request: {}", Origin::of(run).objective));
         let Some(request) = &run.code.pull_request else {
@@ -19,6 +19,7 @@ impl Scene<'_> {
         };
         let state = request.standing.map_or(Markup::new("Its state is not known yet"), standing);
         message.markup(state.words("\n").link(&request.url, "Open the pull request"));
+        message.text(remark.unwrap_or_default());
         let done = (0..run.tasks.len()).filter(|&task| run.phase(task) == Phase::Completed);
         let results = done.map(|task| run.task(task)).filter_map(|task| {
             let (label, result) = (task.def.label(), before_any_diff(task.result()?).trim());

@@ -66,7 +66,7 @@ fn otherwise_it_changes_nothing_and_says_why() {
 }
 
 /// A remote, and a `gh` that notes its arguments and answers `pr view` from a file.
-fn with_github(space: &mut Space) {
+pub fn with_github(space: &mut Space) {
     space.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git; git push -q origin main");
     let (bin, root) = (space.scratch("bin"), space.scratch("").display().to_string());
     let script = format!(

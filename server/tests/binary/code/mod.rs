@@ -2,7 +2,7 @@
 
 mod checks;
 mod conflicts;
-mod delivery;
+pub mod delivery;
 mod isolation;
 mod recovery;
 mod repositories;

@@ -1,10 +1,14 @@
 //! What the cards show, and what they cost.
 
+use fake_slack::submission;
 use serde_json::{Value, json};
 
-use super::{fixture::GATED, joined};
+use super::{
+    fixture::{GATED, OWNER},
+    joined,
+};
 use crate::{
-    agents,
+    code::delivery::with_github,
     space::{Space, until_file},
 };
 
@@ -83,19 +87,47 @@ fn a_deleted_card_is_posted_again() {
 }
 
 #[test]
-fn a_pull_request_has_a_card_made_of_the_results() {
-    let (slack, space) = joined(agents::space());
+fn a_pull_request_has_a_card_of_the_results_that_follows_gh() {
+    let mut space = Space::new();
+    space.make_repository();
+    with_github(&mut space);
+    let (slack, space) = joined(space);
+    let view = |view: Value| space.write("../view.json", &view.to_string());
+    let checks = |conclusion| json!([{ "conclusion": conclusion }]);
+    view(json!({ "state": "OPEN", "statusCheckRollup": checks("FAILURE") }));
     let plan = json!({ "tasks": [
-        { "id": "api", "spec": "@ report succeeded Added the endpoint" },
+        { "id": "api", "spec": "x", "harness": "touch new; echo Added the endpoint" },
         { "id": "test", "run": "echo private" },
     ] });
     let (run, _) = space.run(&plan.to_string(), "completed");
-    for number in [1, 2] {
-        let url = format!("https://forge.example/pull/{number}");
-        let link = json!({ "command": { "link": url } });
-        assert_eq!(space.api("POST", &format!("/api/runs/{run}/commands"), &link).0, 200);
-        let card = slack.card("C3", &format!("<{url}|")).text();
-        assert!(card.contains("• api: Added the endpoint\n• test\n"), "{card}");
-    }
+    space.cli(&["pr", &run]).exits(0);
+    let card = slack.card("C3", "*Needs work* · not reviewed · checks fail").text();
+    assert!(card.contains("• api: Added the endpoint\n• test\n"), "{card}");
+    assert!(card.contains("<https://example.com/pull/7|"), "{card}");
+
+    // Only the server asks, and a new one does so at once.
+    space.cli(&["shutdown"]).exits(0);
+    view(
+        json!({ "state": "OPEN", "reviewDecision": "APPROVED", "statusCheckRollup": checks("SUCCESS") }),
+    );
+    space.cli(&["status"]).exits(0);
+    slack.card("C3", "*Ready to merge* · approved · checks pass");
+    space.cli(&["delete", &run]).exits(0);
+    slack.card("C3", "was deleted");
     assert_eq!(slack.cards("C3").len(), 1);
+}
+
+#[test]
+fn a_review_is_asked_and_takes_a_comment() {
+    let (slack, space) = joined(Space::new());
+    let task = json!({ "id": "a", "spec": "x", "harness": "echo go >> tries", "review": "human" });
+    let run = space.start(&json!({ "tasks": [task] }).to_string());
+    let card = slack.card("C1", "Review: a");
+    slack.press(&card, "Request changes");
+    slack.card("C1", "Not taken: say what should change");
+    slack.send(&submission(&slack.dialog(&card), &["Use commas"], OWNER));
+    slack.card("C1", "Request changes (Use commas)");
+    slack.press(&slack.card("C1", "Approve"), "Approve");
+    space.until_state(&run, "completed");
+    assert_eq!(space.read("tries"), "go\ngo\n");
 }
