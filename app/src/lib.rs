@@ -12,6 +12,8 @@ mod edit;
 pub mod export;
 #[cfg(feature = "ssr")]
 mod markdown;
+#[cfg(feature = "ssr")]
+mod patch;
 mod rewind;
 #[cfg(feature = "ssr")]
 mod served;

@@ -27,7 +27,7 @@ test("Run shows what it will do, and does it only when agreed", async ({ server,
   const run = await server.apply({ tasks });
   await view.open(server, run);
   await view.button("Run").click();
-  for (const text of [server.workspace, until("built"), "echo checked", "share this one folder"]) {
+  for (const text of [server.workspace, until("built"), "echo checked", "not a git repository"]) {
     await expect(view.dialog).toContainText(text);
   }
   await view.button("Cancel").click();

@@ -29,8 +29,16 @@ fn refused(error: runtime::Error) -> Failure {
 }
 
 #[server(prefix = "/api/page", endpoint = "preview", input = GetUrl, client = KeyedClient)]
-pub async fn read_preview(run: RunId, workspace: Option<String>) -> Result<Preview, Failure> {
-    service().preview(&run, workspace.as_deref()).await.map_err(refused)
+pub async fn read_preview(
+    run: RunId,
+    workspace: Option<String>,
+    isolation: Option<model::Isolation>,
+) -> Result<Preview, Failure> {
+    let choices = isolation.map(model::Choice::Isolation).into_iter().collect();
+    service()
+        .preview(&run, runtime::Caller { workspace, choices, ..Default::default() })
+        .await
+        .map_err(refused)
 }
 
 #[server(prefix = "/api/page", endpoint = "log", input = GetUrl, client = KeyedClient)]
@@ -38,9 +46,10 @@ pub async fn read_log(
     run: RunId,
     task: TaskId,
     attempt: u32,
+    stage: Option<model::Stage>,
     from: Option<u64>,
 ) -> Result<LogPage, Failure> {
-    service().log(&run, &task, attempt, from).await.map_err(refused)
+    service().output(&run, Some(&task), attempt, stage, from).await.map_err(refused)
 }
 
 #[server(prefix = "/api/page", endpoint = "transcript", input = GetUrl, client = KeyedClient)]
@@ -127,4 +136,43 @@ pub async fn render_markdown(sources: Vec<String>) -> Result<Vec<String>, Failur
 #[server(prefix = "/api/page", endpoint = "export-style", input = GetUrl, client = KeyedClient)]
 pub async fn read_export_style() -> Result<String, Failure> {
     Ok(crate::export::style())
+}
+
+/// The diff of a task or of the whole Run, as markup.
+#[server(prefix = "/api/page", endpoint = "changes", input = GetUrl, client = KeyedClient)]
+pub async fn read_changes(run: RunId, task: Option<TaskId>) -> Result<String, Failure> {
+    /// More would stall the page.
+    const BYTES: u64 = 512 * 1024;
+    let diff = service().diff(&run, task.as_ref(), BYTES).await.map_err(refused)?;
+    Ok(crate::patch::render(&diff))
+}
+
+/// What can be done with a Run's result.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub enum Delivery {
+    Land,
+    Push,
+    /// Also the files that were uncommitted at the start.
+    PushAll,
+    Refresh,
+    Archive,
+    Delete,
+}
+
+/// Says what came of it.
+#[server(prefix = "/api/page", endpoint = "deliver", input = Json, client = KeyedClient)]
+pub async fn deliver(run: RunId, what: Delivery) -> Result<String, Failure> {
+    let (service, caller) = (service(), runtime::Caller::default());
+    let pushed = |request: model::PullRequest| format!("Pushed, for {}", request.url);
+    match what {
+        Delivery::Land => service.land(&run, &caller).await.map(|landed| landed.to_string()),
+        Delivery::Push => service.open_pull_request(&run, false, &caller).await.map(pushed),
+        Delivery::PushAll => service.open_pull_request(&run, true, &caller).await.map(pushed),
+        Delivery::Refresh => {
+            service.refresh_pull_request(&run, &caller).await.map(|_| String::new())
+        }
+        Delivery::Archive => service.archive(&run, &caller).await.map(|done| done.to_string()),
+        Delivery::Delete => service.delete(&run, &caller).await.map(|done| done.to_string()),
+    }
+    .map_err(refused)
 }

@@ -2,7 +2,7 @@
 
 use gloo_timers::callback::Timeout;
 use leptos::prelude::*;
-use model::Seat;
+use model::{Channel, Command, Seat};
 
 use super::{
     icon::{Icon, icon_button},
@@ -58,7 +58,22 @@ fn run_troubles(board: Board) -> AnyView {
             banner("dispatched", problem_list(problems), again)
         })
     };
-    (held, problems, super::editing::draft(board)).into_any()
+    let outdated = board.watch(|run| run.outdated().len());
+    let outdated = move || {
+        let count = Some(outdated.get()).filter(|&count| count > 0)?;
+        let rerun =
+            super::result::button("Rerun them", "button go", move || board.act(Command::Rerun));
+        let keep = super::result::button("Keep", "button", move || {
+            board.act(Command::Accept(None, Channel::Page))
+        });
+        let words = if count == 1 {
+            "1 finished task is out of date.".to_owned()
+        } else {
+            format!("{count} finished tasks are out of date.")
+        };
+        Some(banner("dispatched", words.into_any(), (rerun, keep).into_any()))
+    };
+    (held, outdated, problems, super::editing::draft(board)).into_any()
 }
 
 /// Good news leaves by itself; a failure stays until it is dismissed.

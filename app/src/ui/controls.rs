@@ -71,7 +71,9 @@ pub fn RunButtons() -> impl IntoView {
         _ if run.tasks.is_empty() => Some("This Run has no tasks yet"),
         (Mode::Stopping, _) => Some("Its workers are being stopped"),
         (_, RunState::Completed) => Some("Every task is done"),
-        (_, RunState::Failed) => Some("Retry or skip a failed task to go on"),
+        (_, RunState::Failed) if run.failure_of_result().is_none() => {
+            Some("Retry or skip a failed task to go on")
+        }
         _ => None,
     });
     // One button changes its face, so that the keyboard is still on it afterwards.

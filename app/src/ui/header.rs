@@ -25,7 +25,7 @@ pub fn Header() -> impl IntoView {
             <RunPicker />
             {icon_button(Icon::Plus, "New Run", move || session.dialog.set(Some(Dialog::NewRun)))}
             {super::places::links(session)}
-            {board.map(|_| view! { <div class="controls"><Inbox /> <Settings /> <RunButtons /></div> })}
+            {board.map(|_| view! { <div class="controls"><Inbox /> <Settings /> {board.map(super::result::opener)} <RunButtons /></div> })}
             <Menu />
             {board.map(progress)}
             {super::attention::banner(session, board)}

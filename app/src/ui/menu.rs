@@ -43,6 +43,10 @@ pub fn entries(session: Session, board: Option<Board>) -> Vec<Entry> {
         entries.push(entry("Copy link", Box::new(move || copy_link(board, None))));
         entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
         entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
+        entries.push(entry(
+            "Delete this Run…",
+            Box::new(move || session.dialog.set(Some(Dialog::Delete))),
+        ));
     }
     entries.push(entry("Open a plan file…", Box::new(super::editing::file::pick)));
     for (label, asked) in [("Start an agent…", "do=new"), ("Resume a conversation…", "do=earlier")]

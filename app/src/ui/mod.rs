@@ -2,6 +2,7 @@
 
 pub mod attention;
 mod banners;
+mod changes;
 mod controls;
 mod dialogs;
 mod editing;
@@ -17,9 +18,10 @@ mod places;
 mod popover;
 mod prose;
 pub mod question;
+mod result;
 mod run_view;
 mod start;
-mod text;
+pub(crate) mod text;
 mod timeline;
 mod tools;
 

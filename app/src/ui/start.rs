@@ -1,7 +1,7 @@
 //! What a person agrees to before anything runs.
 
 use leptos::{prelude::*, task::spawn_local};
-use model::{Choice, Command, Permissions, Preview, PreviewCommand, Run};
+use model::{Choice, Command, Isolation, Permissions, Preview, PreviewCommand, Problem, Run};
 
 use super::{
     dialogs::{Attempt, Confirm},
@@ -20,14 +20,21 @@ pub fn Start() -> impl IntoView {
     let chosen = RwSignal::new(None::<String>);
     let preview = RwSignal::new(None::<Result<Preview, Failure>>);
     let workspaces = RwSignal::new(Vec::new());
+    // Stored only with Start, so that Cancel changes nothing.
+    let (permissions, isolation) =
+        (RwSignal::new(None::<Permissions>), RwSignal::new(None::<Isolation>));
+    let (can_switch, may_push) = (RwSignal::new(false), RwSignal::new(false));
     // An edit while this is open brings commands that have not been shown yet.
     let revision = board.watch(|run| run.editing.revision);
     Effect::new(move || {
-        let asked = (chosen.get(), revision.get());
+        let asked = (chosen.get(), revision.get(), isolation.get());
         preview.set(None);
         spawn_local(async move {
-            let answer = api::read_preview(board.id(), asked.0.clone()).await;
-            if chosen.try_get_untracked().zip(revision.try_get_untracked()) == Some(asked) {
+            let answer = api::read_preview(board.id(), asked.0.clone(), asked.2).await;
+            let wanted =
+                || (chosen.get_untracked(), revision.get_untracked(), isolation.get_untracked());
+            if !chosen.is_disposed() && wanted() == asked {
+                can_switch.set(answer.as_ref().is_ok_and(|preview| preview.code.can_switch));
                 if let Ok(Preview { workspace: None, workspaces: several, .. }) = &answer {
                     workspaces.set(several.clone());
                 }
@@ -36,34 +43,63 @@ pub fn Start() -> impl IntoView {
         });
     });
     let workspace = move || match &*preview.read() {
-        Some(Ok(preview)) if preview.problems.is_empty() => preview.workspace.clone(),
+        Some(Ok(preview))
+            if preview.problems.iter().all(|one| needs_consent(one) && may_push.get()) =>
+        {
+            preview.workspace.clone()
+        }
         _ => None,
     };
     let allowed = Signal::derive(move || workspace().is_some());
-    // Stored only with Start, so that Cancel changes nothing.
-    let permissions = RwSignal::new(None::<Permissions>);
+
     let planned = board.watch(Run::permissions_in_use);
     let act = Box::new(move || -> Attempt {
-        let (run, workspace, permissions) =
-            (board.id(), untrack(workspace), permissions.get_untracked());
+        let (run, workspace) = (board.id(), untrack(workspace));
+        let choices = [
+            permissions.get_untracked().map(Choice::Permissions),
+            isolation.get_untracked().map(Choice::Isolation),
+            may_push.get_untracked().then_some(Choice::MayPush),
+        ];
         Box::pin(async move {
-            if let Some(permissions) = permissions {
-                api::execute(run.clone(), Command::Choose(Choice::Permissions(permissions)), None)
-                    .await?;
+            for choice in choices.into_iter().flatten() {
+                api::execute(run.clone(), Command::Choose(choice), None).await?;
             }
             api::execute(run, Command::Start, workspace).await
         })
     });
+    let can_switch = Memo::new(move |_| can_switch.get());
+    let isolation_choice = move || {
+        let now = board.run.read_untracked().isolation();
+        let words = ["A worktree for each task", "One shared folder"];
+        let option = |(one, words): (Isolation, &str)| {
+            radio(
+                "isolation",
+                words.to_owned(),
+                one == now,
+                Box::new(move || isolation.set(Some(one))),
+            )
+        };
+        let options = Isolation::ALL.into_iter().zip(words).map(option).collect::<Vec<_>>();
+        can_switch
+            .get()
+            .then(|| view! { <fieldset><legend>"Where tasks work"</legend>{options}</fieldset> })
+    };
     let details = move || match preview.get() {
         None => view! { <p class="hint" role="status">"Checking what will run…"</p> }.into_any(),
         Some(Err(why)) => {
             view! { <p class="failure" role="alert">{sentence(&why.error)}</p> }.into_any()
         }
-        Some(Ok(preview)) => details(&board.run.read_untracked(), preview),
+        Some(Ok(preview)) => {
+            let consent = preview.problems.iter().any(needs_consent).then(|| view! {
+        <label><input type="checkbox" prop:checked=may_push on:change=move |event| may_push.set(event_target_checked(&event)) /> " Push those files"</label>
+    });
+            (details(&board.run.read_untracked(), preview), consent).into_any()
+        }
     };
     view! {
         <Confirm title="Run this plan?" action="Start" allowed act>
             {move || workspace_choice(workspaces.get(), chosen)}
+            {isolation_choice}
             {details}
             {move || permissions_choice(&planned.read(), permissions)}
         </Confirm>
@@ -92,6 +128,14 @@ fn workspace_choice(workspaces: Vec<String>, chosen: RwSignal<Option<String>>) -
     })
 }
 
+fn needs_consent(problem: &Problem) -> bool {
+    problem.code == Problem::NEEDS_CONSENT
+}
+
+fn radio(group: &'static str, words: String, checked: bool, choose: Box<dyn Fn()>) -> AnyView {
+    view! { <label><input type="radio" name=group checked=checked on:change=move |_| choose() /> <span>{words}</span></label> }.into_any()
+}
+
 fn permissions_choice(
     planned: &[Permissions],
     chosen: RwSignal<Option<Permissions>>,
@@ -105,12 +149,12 @@ fn permissions_choice(
         }
     };
     let option = |one: Permissions| {
-        view! {
-            <label>
-                <input type="radio" name="permissions" checked=planned == [one] on:change=move |_| chosen.set(Some(one)) />
-                <span>{format!("{one}: {}", one.meaning())}</span>
-            </label>
-        }
+        radio(
+            "permissions",
+            format!("{one}: {}", one.meaning()),
+            planned == [one],
+            Box::new(move || chosen.set(Some(one))),
+        )
     };
     let options = Permissions::ALL.map(option).into_iter().collect_view();
     Some(view! { <fieldset><legend>{legend}</legend>{options}</fieldset> }.into_any())
@@ -133,9 +177,14 @@ fn details(run: &Run, preview: Preview) -> AnyView {
             "Orca starts agents without approvals: they edit and run what they like.".to_owned(),
         );
     }
-    if run.max_parallel() > 1 && run.tasks.len() > 1 {
-        cautions.push("tasks that run in parallel share this one folder.".to_owned());
-    }
+    let mut notes = preview.code.notes.into_iter();
+    let start = notes.next().map(|note| {
+        let files = preview.code.uncommitted.join("\n");
+        let files =
+            (!files.is_empty()).then(|| view! { <pre class="commands" tabindex="0">{files}</pre> });
+        view! { <li class="fact">{note} {files}</li> }
+    });
+    cautions.extend(notes);
     let line = |class| move |text: String| view! { <li class=class>{sentence(&text)}</li> };
     let place = preview.workspace.map(|path| view! { <p>"In " <code>{path}</code></p> });
     view! {
@@ -143,6 +192,7 @@ fn details(run: &Run, preview: Preview) -> AnyView {
         {place}
         <ul class="steps">
             {facts.into_iter().map(line("fact")).collect_view()}
+            {start}
             {cautions.into_iter().map(line("caution")).collect_view()}
         </ul>
         {commands(preview.commands)}

@@ -108,6 +108,9 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The code of the problem that a person mends by agreeing.
+    pub const NEEDS_CONSENT: &str = "push_needs_consent";
+
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into(), fix: None }
     }

@@ -34,5 +34,5 @@ pub use logs::plain_text;
 pub use outline::{outline, outline_of_plan};
 pub use service::{
     Applied, Archived, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LANE_TASK, Landed,
-    LeaseSpan, NEEDS_CONSENT, NewLane, Service, choose_engine, obstacles, open_terminals,
+    LeaseSpan, NewLane, Service, choose_engine, obstacles, open_terminals,
 };

@@ -18,6 +18,7 @@ mod slack;
 #[path = "../../tests/binary/space.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
 mod space;
+mod worktrees;
 
 use std::time::Instant;
 
@@ -26,6 +27,7 @@ fn main() {
     let parts: [(&str, fn()); _] = [
         ("commands", commands::bench),
         ("plans", plans::bench),
+        ("worktrees", worktrees::bench),
         ("server", server::bench),
         ("orca", orca::bench),
         ("agents", agents::bench),

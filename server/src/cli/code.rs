@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use model::{Channel, Command, Diff, Fate, Finale, Phase, PullRequest, Run, RunId};
-use runtime::{Archived, Landed, NEEDS_CONSENT, orca::quote};
+use runtime::{Archived, Landed, orca::quote};
 
 use super::{Context, bad_usage, control, prompt, run::confirm_seat, status};
 use crate::{
@@ -134,7 +134,7 @@ pub fn describe(request: &PullRequest) -> String {
 /// again with consent only on a yes.
 pub fn with_consent<T>(context: &Context, yes: bool, act: impl Fn(bool) -> Result<T>) -> Result<T> {
     let failure = match act(false).map_err(anyhow::Error::downcast::<Failure>) {
-        Err(Ok(failure)) if failure.code == NEEDS_CONSENT => failure,
+        Err(Ok(failure)) if failure.code == model::Problem::NEEDS_CONSENT => failure,
         other => return other.map_err(|error| error.map_or_else(|other| other, Into::into)),
     };
     if !yes && !prompt::has_terminal() {

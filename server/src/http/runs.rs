@@ -55,7 +55,12 @@ pub async fn preview(
     Path(id): Path<RunId>,
     Params(place): Params<InWorkspace>,
 ) -> Answered<Preview> {
-    Ok(Json(server.service.preview(&id, place.workspace.as_deref()).await?))
+    Ok(Json(
+        server
+            .service
+            .preview(&id, Caller { workspace: place.workspace, ..Caller::default() })
+            .await?,
+    ))
 }
 
 /// Gives a Run a command. It is stored before the answer comes.

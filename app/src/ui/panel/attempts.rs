@@ -1,9 +1,14 @@
 //! A task's attempts, and the output of the one being looked at.
 
 use leptos::prelude::*;
-use model::{Attempt, Millis, Outcome, Role, Status, Timestamp};
+use model::{Attempt, Millis, Outcome, Role, Run, Stage, Status, TaskIndex, Timestamp};
 
-use super::{Subject, output::output, section, steering, transcript::transcript};
+use super::{
+    Subject,
+    output::{self, output},
+    section, steering,
+    transcript::transcript,
+};
 use crate::ui::icon::status_mark;
 
 pub fn history(subject: Subject) -> AnyView {
@@ -32,14 +37,31 @@ pub fn history(subject: Subject) -> AnyView {
     let converses = subject.watch(move |run, at| {
         run.task(at).attempt(shown.get()).is_some_and(|attempt| run.converses(attempt))
     });
+    let stages = subject.watch(move |run, at| stages(run, at, shown.get()));
+    let stage =
+        move |stage| section(output::heading(stage), output(subject, shown.get(), Some(stage)));
     let body = move || {
         view! {
             <For each=move || 1..=count.get() key=|&number| number children=row />
-            {move || if converses.get() { transcript(subject, shown.get()) } else { output(subject, shown.get()) }}
+            {move || if converses.get() { transcript(subject, shown.get()) } else { output(subject, shown.get(), None) }}
             {steering::controls(subject)}
+            {move || stages.get().into_iter().map(stage).collect::<Vec<_>>()}
         }
     };
     (move || any.get().then(|| section("Attempts and output", body().into_any()))).into_any()
+}
+
+/// Those that have run, or are running, in the attempt.
+fn stages(run: &Run, at: TaskIndex, number: u32) -> Vec<Stage> {
+    let task = run.task(at);
+    let Some(attempt) = task.attempt(number).filter(|attempt| attempt.role == Role::Work) else {
+        return Vec::new();
+    };
+    // A later attempt finds its worktree set up.
+    let sets_up = number == 1 || attempt.prepared_at.is_none() && attempt.worked.is_none();
+    let setup = sets_up && run.code.plan.setup.is_some() && run.is_isolated(at);
+    let verify = task.def.verify.is_some() && attempt.worked.is_some() && attempt.waived.is_none();
+    verify.then_some(Stage::Verify).into_iter().chain(setup.then_some(Stage::Setup)).collect()
 }
 
 fn tone(attempt: &Attempt) -> Status {

@@ -7,6 +7,7 @@ mod steering;
 mod tail;
 mod task;
 mod transcript;
+mod work;
 
 use leptos::prelude::*;
 use model::{Run, TaskId, TaskIndex};
@@ -60,6 +61,22 @@ pub fn Panel() -> impl IntoView {
             }
         })
     }
+}
+
+/// A task's diff, with room to read it.
+pub fn wide_diff(id: TaskId) -> AnyView {
+    let board: Board = expect_context();
+    let (title, diff) = (
+        format!("Changes of {}", label_of(board, &id)),
+        work::diff(Subject { board, id: StoredValue::new(id) }),
+    );
+    let close = super::result::button("Close", "button", move || board.session.dialog.set(None));
+    view! { <div class="result"><h2 id="dialog-title">{title}</h2> {diff} <div class="row end">{close}</div></div> }.into_any()
+}
+
+fn label_of(board: Board, id: &TaskId) -> String {
+    let run = board.run.read_untracked();
+    run.find(id.as_str()).map(|at| run.task(at).def.label().to_owned()).unwrap_or_default()
 }
 
 pub fn take_focus() {

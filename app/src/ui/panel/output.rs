@@ -2,7 +2,7 @@
 
 use gloo_timers::callback::Interval;
 use leptos::prelude::*;
-use model::LogPage;
+use model::{LogPage, Stage};
 
 use super::{
     Subject,
@@ -45,8 +45,10 @@ impl Growing for Tail {
     }
 }
 
-pub fn output(subject: Subject, attempt: u32) -> AnyView {
-    let read = move |from| api::read_log(subject.board.id(), subject.id.get_value(), attempt, from);
+/// Of the attempt itself, or of one of its stages.
+pub fn output(subject: Subject, attempt: u32, stage: Option<Stage>) -> AnyView {
+    let read =
+        move |from| api::read_log(subject.board.id(), subject.id.get_value(), attempt, stage, from);
     let Reader::<Tail> { tail, wanted, remark } = follow(subject, read);
 
     // Whether it is live, and whether in Orca. Its end may bring more.
@@ -66,7 +68,14 @@ pub fn output(subject: Subject, attempt: u32) -> AnyView {
         ("", None) => "No output.".to_owned(),
         (text, _) => text.to_owned(),
     });
-    (scroller("output", "Output", text, text.into_any()), remark).into_any()
+    (scroller("output", stage.map_or("Output", heading), text, text.into_any()), remark).into_any()
+}
+
+pub fn heading(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Setup => "Setup",
+        Stage::Verify => "Check",
+    }
 }
 
 #[cfg(test)]

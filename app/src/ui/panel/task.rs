@@ -51,6 +51,8 @@ pub fn details(subject: Subject) -> AnyView {
             {actions(subject)}
             {move || settable.get().then(|| agent::settings(board, vec![subject.id.get_value()]))}
             {result(subject)}
+            {super::work::changed(subject)}
+            {super::work::reviews(subject)}
             {attempts::history(subject)}
             {work}
             {gates(subject)}
@@ -61,7 +63,7 @@ pub fn details(subject: Subject) -> AnyView {
     .into_any()
 }
 
-fn prose(source: &str) -> AnyView {
+pub fn prose(source: &str) -> AnyView {
     crate::ui::prose::prose("prose", source)
 }
 
@@ -86,9 +88,13 @@ fn reason(subject: Subject) -> AnyView {
 /// A button for each command that the Run would accept for the task now.
 fn actions(subject: Subject) -> AnyView {
     let board = subject.board;
-    let action = move |label, icon: Icon, make: fn(TaskId) -> Command| {
+    let accept = |task| Command::Accept(Some(task), model::Channel::Page);
+    let action = move |label, icon: Icon, is_done: bool, make: fn(TaskId) -> Command| {
         let accepted = subject.watch(move |run, at| {
-            run.handle(&make(run.task(at).def.id.clone())).is_ok_and(|events| !events.is_empty())
+            (run.phase(at) == Phase::Completed) == is_done
+                && run
+                    .handle(&make(run.task(at).def.id.clone()))
+                    .is_ok_and(|events| !events.is_empty())
         });
         let press = move |_| match make(subject.id.get_value()) {
             stop @ Command::StopTask(_) => board.send(stop),
@@ -103,9 +109,12 @@ fn actions(subject: Subject) -> AnyView {
     };
     view! {
         <div class="row actions">
-            {action("Retry", Icon::Redo, Command::Retry)}
-            {action("Skip", Icon::Skip, Command::Skip)}
-            {action("Stop task", Icon::Stop, Command::StopTask)}
+            {action("Retry", Icon::Redo, false, Command::Retry)}
+            {action("Rerun", Icon::Redo, true, Command::Retry)}
+            {action("Accept anyway", Icon::Play, false, accept)}
+            {action("Keep", Icon::Play, true, accept)}
+            {action("Skip", Icon::Skip, false, Command::Skip)}
+            {action("Stop task", Icon::Stop, false, Command::StopTask)}
         </div>
     }
     .into_any()

@@ -199,7 +199,7 @@ impl Service {
 }
 
 /// The Run as it would be with the caller's choices.
-fn with_choices(mut run: Run, caller: &Caller) -> Result<Run> {
+pub(super) fn with_choices(mut run: Run, caller: &Caller) -> Result<Run> {
     for choice in &caller.choices {
         for event in run.handle(&Command::Choose(choice.clone()))? {
             run.apply(&model::Recorded { seq: run.seq, at: crate::clock::now(), event });

@@ -9,9 +9,6 @@ use crate::{
     git::{Repository, names},
 };
 
-/// The code of the problem that a yes mends.
-pub const NEEDS_CONSENT: &str = "push_needs_consent";
-
 /// `plan`, with its isolation pinned.
 pub(super) async fn settle(
     plan: &CodePlan,
@@ -79,7 +76,7 @@ pub(super) fn consent_to_push(files: &Files, remote: &str) -> Problem {
     let message = format!(
         "this pushes to {remote} files that were uncommitted when the Run started:{listed}"
     );
-    Problem::new(NEEDS_CONSENT, message)
+    Problem::new(Problem::NEEDS_CONSENT, message)
 }
 
 /// What the Run's base has, or would have, besides the last commit.

@@ -38,7 +38,6 @@ pub use self::{
     execute::Caller,
     fleet::FleetFeed,
     follow::Follower,
-    isolation::NEEDS_CONSENT,
     lanes::LeaseSpan,
     lifecycle::open_terminals,
 };

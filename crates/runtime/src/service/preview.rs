@@ -7,19 +7,21 @@ use std::{
 
 use model::{Isolation, Phase, Preview, PreviewCommand, Run, RunId, TaskIndex, Work};
 
-use super::{Caller, Service, isolation};
+use super::{Caller, Service, execute::with_choices, isolation};
 use crate::{Error, Result};
 
 impl Service {
-    pub async fn preview(&self, id: &RunId, workspace: Option<&str>) -> Result<Preview> {
+    /// In the caller's workspace, and with their choices.
+    pub async fn preview(&self, id: &RunId, caller: Caller) -> Result<Preview> {
         let mut run = self.fresh_run(id).await?;
-        let workspace = self.workspace_of(&run, workspace).ok();
-        let (mut problems, mut code, caller) = (Vec::new(), Default::default(), Caller::default());
+        let workspace = self.workspace_of(&run, caller.workspace.as_deref()).ok();
+        let (mut problems, mut code) = (Vec::new(), Default::default());
         if let Some(workspace) = &workspace {
             match self.with_config(run.clone(), workspace).await {
                 Err(Error::Blocked(found)) => problems = found,
                 configured => run = configured?,
             }
+            run = with_choices(run, &caller)?;
             problems.extend(self.obstacles_to_run(&run, &caller, workspace).await?);
             if let Ok(environment) = self.environment_for(&caller, workspace) {
                 code = isolation::preview(&run, workspace, &environment, &self.world.home).await?;
