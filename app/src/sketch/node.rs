@@ -175,6 +175,7 @@ fn badge(run: &Run, index: TaskIndex) -> String {
     };
     let settled = matches!(run.phase(index), Phase::Working | Phase::Completed);
     match (&task.def.work, task.attempts.last().and_then(|last| last.harness())) {
+        _ if settled && task.last_work().is_some_and(|work| work.by_hand) => "by hand".to_owned(),
         (Work::Run(_), _) => "shell".to_owned(),
         (Work::Decision, _) => "gate".to_owned(),
         (Work::Spec(_), Some(harness)) if settled => program(harness),

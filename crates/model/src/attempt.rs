@@ -26,6 +26,9 @@ pub struct Attempt {
     /// Who did the work, for an agent task that we started.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<ResolvedAgent>,
+    /// Somebody does the work with `next` and `mark`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub by_hand: bool,
     /// Started in Orca by another coordinator, so not ours to stop or release until we take the Run.
     #[serde(skip_serializing_if = "is_default")]
     pub foreign: bool,

@@ -125,12 +125,19 @@ impl Run {
 
     /// The tasks whose work, merged, is the work of all.
     pub fn last_sources(&self) -> Vec<TaskIndex> {
-        self.latest_work((0..self.tasks.len()).collect())
+        self.latest_work(self.planned().collect())
     }
 
     /// Those that no task needs.
     pub fn last_tasks(&self) -> Vec<TaskIndex> {
-        (0..self.tasks.len()).filter(|&task| self.dependents(task).is_empty()).collect()
+        let is_last =
+            |&task: &TaskIndex| self.dependents(task).iter().all(|&next| self.task(next).def.aside);
+        self.planned().filter(is_last).collect()
+    }
+
+    /// All but the one-off tasks, whose work is no part of the result.
+    fn planned(&self) -> impl Iterator<Item = TaskIndex> {
+        (0..self.tasks.len()).filter(|&task| !self.task(task).def.aside)
     }
 
     /// Those of `tasks` with accepted work that none of the others was built on. Edges do not tell:

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, GitId, Phase, PullRequest, Run, TaskIndex, is_default};
+use crate::{Channel, GitId, PullRequest, Run, TaskIndex, is_default};
 
 const NAMES_KEPT: usize = 200;
 const NAMES_SHOWN: usize = 10;
@@ -213,9 +213,7 @@ impl Run {
 
     /// Every task is completed, and none is out of date.
     pub(crate) fn is_all_done(&self) -> bool {
-        !self.tasks.is_empty()
-            && self.in_phase(Phase::Completed).len() == self.tasks.len()
-            && self.index.outdated.is_empty()
+        self.is_plan_completed() && self.index.outdated.is_empty()
     }
 
     /// All that is left is to merge the result and check it.

@@ -31,6 +31,12 @@ pub enum Command {
     StopTask(TaskId),
     Answer(ItemId, Answer),
     Choose(Choice),
+    /// Gives the Run a coordinator, but starts none of the plan's tasks.
+    Attend,
+    /// Begins an attempt that somebody does by hand.
+    Take(TaskId),
+    /// Ends one, with its result, its reason or its question.
+    Mark(TaskId, crate::Mark, String),
     /// Gives a lane that has ended another turn.
     Resume {
         prompt: String,
@@ -96,6 +102,9 @@ impl Run {
         }
         let mut events = match command {
             Command::Start => self.start_run()?,
+            Command::Attend => self.attend()?,
+            Command::Take(task) => self.take(self.named(task)?)?,
+            Command::Mark(task, mark, note) => self.mark(self.named(task)?, *mark, note)?,
             Command::Retry(task) => self.retry(self.named(task)?)?,
             Command::Skip(task) => self.skip(self.named(task)?)?,
             Command::Rerun => self.revive(self.rerun_outdated()?),
@@ -177,7 +186,7 @@ impl Run {
                 if self
                     .task(task)
                     .live_attempt()
-                    .is_some_and(|live| live.open_requests().count() > 0) =>
+                    .is_some_and(|live| live.open_requests().count() > 0 || live.is_in_hand()) =>
             {
                 self.halt(task, Halt::Retry)
             }

@@ -81,6 +81,10 @@ pub enum TaskEvent {
     Started {
         agent: Option<ResolvedAgent>,
     },
+    /// Somebody does it by hand.
+    Taken,
+    /// Whoever did it by hand wants this asked before it goes on.
+    Held(GateDef),
     /// Another coordinator started the task in Orca.
     Found {
         worker: Worker,

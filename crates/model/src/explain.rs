@@ -100,8 +100,7 @@ impl Run {
     }
 
     pub fn state(&self) -> RunState {
-        let all_done =
-            !self.tasks.is_empty() && self.in_phase(Phase::Completed).len() == self.tasks.len();
+        let all_done = self.is_plan_completed();
         match self.mode {
             Mode::Running if self.only_waits() => RunState::Waiting,
             Mode::Running | Mode::Stopping => RunState::Running,
@@ -116,8 +115,9 @@ impl Run {
 
     /// Nothing moves until a person acts or an engine is back.
     fn only_waits(&self) -> bool {
-        let working =
-            self.live_attempts().any(|(_, attempt)| attempt.open_requests().next().is_none());
+        let working = self
+            .live_attempts()
+            .any(|(_, attempt)| attempt.open_requests().next().is_none() && !attempt.is_in_hand());
         let syncing = self.seat == Seat::Wanted
             || !self.editing.adding.is_empty()
             || self.unsynced().any(|task| remote_worker_left(self.task(task)).is_none());
@@ -272,6 +272,9 @@ fn why_working_waits(attempt: &Attempt) -> Option<&'static str> {
             Role::Review => "in review",
             Role::Resolve => "an agent resolves the conflict between its needs",
             Role::Work if attempt.worked.is_some() => "its work is being checked",
+            Role::Work if attempt.by_hand => {
+                "taken by hand; `orca-dag mark` ends it, and a retry gives it to an agent"
+            }
             Role::Work => return None,
         },
     })

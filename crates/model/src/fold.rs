@@ -222,6 +222,8 @@ impl Task {
                 self.outdated = matches!(self.verdict, Some(Verdict::Accepted { .. }));
             }
             TaskEvent::Kept => self.outdated = false,
+            TaskEvent::Taken => self.begin(at, Attempt { by_hand: true, ..Attempt::default() }),
+            TaskEvent::Held(gate) => self.unasked.push(gate.clone()),
             TaskEvent::Found { worker } => {
                 self.begin(
                     at,
@@ -396,6 +398,7 @@ impl Task {
             | TaskEvent::Diverged => self.unsynced = true,
             TaskEvent::Synced => self.unsynced = false,
             TaskEvent::Started { .. }
+            | TaskEvent::Taken
             | TaskEvent::Found { .. }
             | TaskEvent::Placed(_)
             | TaskEvent::Released { .. } => {}

@@ -62,6 +62,7 @@ pub(crate) struct Index {
     pub unsynced: BTreeSet<TaskIndex>,
     pub unreleased: BTreeSet<TaskIndex>,
     pub outdated: BTreeSet<TaskIndex>,
+    pub asides: Vec<TaskIndex>,
     /// Tasks with a worktree that nothing needs.
     pub spent: BTreeSet<TaskIndex>,
     by_phase: [BTreeSet<Rank>; PHASES],
@@ -107,6 +108,7 @@ impl Index {
             unsynced: BTreeSet::new(),
             unreleased: BTreeSet::new(),
             outdated: BTreeSet::new(),
+            asides: (0..tasks.len()).filter(|&task| tasks[task].def.aside).collect(),
             spent: BTreeSet::new(),
             by_phase: Default::default(),
         };

@@ -9,6 +9,7 @@ mod words;
 
 mod acceptance;
 mod attempt;
+mod by_hand;
 mod checkout;
 mod choices;
 mod code;
@@ -45,6 +46,7 @@ pub use acceptance::{Next, Review, Stage};
 pub use attempt::{
     Attempt, Ending, Halt, Heartbeat, OrcaWorker, Outcome, Request, RequestKind, Role, Worker,
 };
+pub use by_hand::Mark;
 pub use checkout::{Checkout, Contribution, Fate, Start, Twin};
 pub use choices::{Agent, Choice, Choices, Position, ResolvedAgent};
 pub use code::{

@@ -26,6 +26,7 @@ impl Run {
         for index in self.descendants(task) {
             let later = self.task(index);
             let changes = match &later.verdict {
+                _ if later.def.aside => &[][..],
                 _ if later.live_attempt().is_some() => {
                     let (later, task) = (self.name(index), self.name(task));
                     let why =

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// A task in one of these phases can still move, by itself or through an answer.
-const LIVELY: [Phase; 7] = [
+pub(crate) const LIVELY: [Phase; 7] = [
     Phase::Waiting,
     Phase::Asking,
     Phase::Gated,
@@ -34,12 +34,13 @@ impl Run {
             );
         }
         // Starting last lets a task that the above releases compete for the slots.
-        if events.is_empty() && self.may_start() {
+        if events.is_empty() && self.is_in_charge() {
+            let slots = if self.mode == Mode::Running { self.free_slots() } else { 0 };
+            let can_work = |&task: &TaskIndex| self.outage_of(task).is_none();
+            let planned = self.in_phase(Phase::Queued).filter(|&task| !self.task(task).def.aside);
+            let exempt = self.exempt().into_iter().filter(can_work);
             events.extend(
-                self.in_phase(Phase::Queued)
-                    .filter(|&task| self.outage_of(task).is_none())
-                    .take(self.free_slots())
-                    .map(|task| self.start(task)),
+                planned.filter(can_work).take(slots).chain(exempt).map(|task| self.start(task)),
             );
         }
         if events.is_empty() {
@@ -78,14 +79,21 @@ impl Run {
         self.is_all_done() || self.is_exhausted() || !goes_on || self.environment_lost
     }
 
-    pub(crate) fn may_start(&self) -> bool {
+    /// Nothing but a pause would keep a task from starting.
+    fn is_in_charge(&self) -> bool {
         let seated =
             !self.on_orca() || matches!(self.seat, Seat::Held(_)) && self.terminal.is_some();
-        self.mode == Mode::Running && seated && !self.environment_lost && self.trouble.is_none()
+        matches!(self.mode, Mode::Running | Mode::Paused)
+            && seated
+            && !self.environment_lost
+            && self.trouble.is_none()
     }
 
     pub(crate) fn free_slots(&self) -> usize {
-        (self.max_parallel() as usize).saturating_sub(self.in_phase(Phase::Working).len())
+        let workers = self
+            .live_attempts()
+            .filter(|(task, live)| !live.by_hand && !self.task(*task).def.aside);
+        (self.max_parallel() as usize).saturating_sub(workers.count())
     }
 
     fn start(&self, task: TaskIndex) -> Event {
@@ -97,7 +105,7 @@ impl Run {
     }
 
     fn deadline(&self, task: TaskIndex, attempt: &Attempt) -> Option<Timestamp> {
-        attempt.deadline(self.task(task).def.timeout?)
+        attempt.deadline(self.task(task).def.timeout.filter(|_| !attempt.by_hand)?)
     }
 
     fn halts(&self, now: Timestamp) -> impl Iterator<Item = Event> {

@@ -7,6 +7,7 @@ use crate::folders::RunFolder;
 /// A task may need thousands of others, and an agent's context is not that large.
 const RESULTS_BYTES: usize = 48_000;
 pub(crate) const DIFF_BYTES: u64 = 96_000;
+const TASKS_SHOWN: usize = 200;
 const FAILURES_SHOWN: usize = 3;
 
 /// All that the task's live attempt is told, given its [`background`].
@@ -86,6 +87,7 @@ pub(crate) fn background(run: &Run, index: TaskIndex, folder: &RunFolder) -> Opt
     });
     let for_author = |entries: Vec<String>| if role == Role::Work { entries } else { Vec::new() };
     let sections = [
+        ("The Run that this task stands beside", overview(run, index, folder)),
         ("How this task is done", for_author(terms(run, index))),
         ("Decisions by the person in charge", task.gates.iter().filter_map(answer).collect()),
         ("Results of the tasks before this one", results.collect()),
@@ -97,6 +99,22 @@ pub(crate) fn background(run: &Run, index: TaskIndex, folder: &RunFolder) -> Opt
         .map(|(heading, entries)| format!("## {heading}\n\n{}\n", entries.join("\n\n")))
         .collect();
     (!text.is_empty()).then(|| text.join("\n"))
+}
+
+/// For a one-off task.
+fn overview(run: &Run, index: TaskIndex, folder: &RunFolder) -> Vec<String> {
+    if !run.task(index).def.aside {
+        return Vec::new();
+    }
+    let others = (0..run.tasks.len()).filter(|&task| task != index).take(TASKS_SHOWN);
+    let line = |task| {
+        format!("- {} ({}): {}", run.task(task).def.label(), run.name(task), run.status(task))
+    };
+    vec![
+        format!("Its objective: {}", run.info.objective),
+        others.map(line).collect::<Vec<_>>().join("\n"),
+        format!("Each task's briefing, result and artifacts are in {}", folder.context().display()),
+    ]
 }
 
 fn terms(run: &Run, index: TaskIndex) -> Vec<String> {

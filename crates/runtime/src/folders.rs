@@ -63,8 +63,8 @@ impl RunFolder {
     }
 
     /// The folders that a successor gets a copy of.
-    pub fn records(&self) -> [PathBuf; 2] {
-        [self.context(), self.0.join("logs")]
+    pub fn records(&self) -> [PathBuf; 3] {
+        [self.context(), self.0.join("logs"), self.0.join("carried")]
     }
 
     pub fn briefing(&self, task: &TaskDef) -> PathBuf {

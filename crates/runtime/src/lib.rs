@@ -33,6 +33,6 @@ pub use folders::scratch_folder;
 pub use logs::plain_text;
 pub use outline::{outline, outline_of_plan};
 pub use service::{
-    Applied, Archived, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, LANE_TASK, Landed,
-    LeaseSpan, NewLane, Service, choose_engine, obstacles, open_terminals,
+    Applied, Archived, Caller, ChangedRuns, EditOrder, FleetFeed, Follower, Handout, LANE_TASK,
+    Landed, LeaseSpan, NewLane, OneOff, Service, choose_engine, obstacles, open_terminals,
 };

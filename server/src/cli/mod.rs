@@ -1,5 +1,6 @@
 //! The command line: its words, and its exit codes.
 
+mod by_hand;
 mod code;
 mod control;
 mod demo;
@@ -103,6 +104,12 @@ enum Verb {
     Retry(OfTask),
     /// Let a task's dependents go on without its work
     Skip(OfTask),
+    /// Add a one-off task that sees the Run's context and holds nothing up
+    Jit(by_hand::Jit),
+    /// Print the briefing of the next task, to do it by hand
+    Next(by_hand::Next),
+    /// Say how a task done by hand came out; `done` runs its checks
+    Mark(by_hand::Marking),
     /// List all that waits for a person
     Inbox,
     /// Answer a gate, a worker's request or a blocked lane
@@ -227,6 +234,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Demo { detach }) => return demo::demo(context, detach),
         Some(Verb::Run(options)) => return run::run(context, &options),
         Some(Verb::Work(options)) => return work::work(context, &options),
+        Some(Verb::Mark(options)) => return by_hand::mark(context, options),
         Some(Verb::Doctor) => return Ok(doctor::doctor(context)),
         Some(Verb::Slack(verb)) => return Ok(slack::main(context, &verb)),
         Some(Verb::Lane(verb)) => return Ok(lanes::main(context, verb)),
@@ -254,6 +262,8 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
         Some(Verb::Skip(of)) => control::for_task(context, &of, Command::Skip)?,
         Some(Verb::Supervise(verb)) => supervise::main(context, verb)?,
         Some(Verb::Code(verb)) => code::main(context, verb)?,
+        Some(Verb::Jit(options)) => by_hand::jit(context, options)?,
+        Some(Verb::Next(options)) => by_hand::next(context, options)?,
         Some(Verb::Inbox) => control::inbox(context)?,
         Some(Verb::Answer(reply)) => control::answer(context, reply)?,
         Some(Verb::Open { run }) => open::open(context, run.as_ref())?,

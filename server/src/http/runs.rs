@@ -88,6 +88,9 @@ pub(super) async fn carry_out(
         | Command::Skip(_)
         | Command::Retry(_)
         | Command::Rerun
+        | Command::Attend
+        | Command::Take(_)
+        | Command::Mark(..)
         | Command::Accept(..) => server.service.await_orca(id).await?,
         Command::Start
         | Command::Pause

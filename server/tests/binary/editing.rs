@@ -167,3 +167,16 @@ fn an_item_ticked_off_in_an_imported_file_is_finished() {
     let dag = space.dag(&run);
     assert_eq!([dag.status("T001"), dag.status("T002")], ["completed", "ready"]);
 }
+
+#[test]
+fn the_result_branch_follows_the_edits() {
+    let space = Space::new();
+    space.make_repository();
+    let plan = |second: &str| {
+        format!("tasks: [{{id: a, run: touch a}}, {{id: {second}, needs: a, run: touch {second}}}]")
+    };
+    let (run, _) = space.run(&plan("b"), "completed");
+    space.reapply(&run, &plan("c"), &[]).exits(0);
+    assert_eq!(space.result_files(&space.until_state(&run, "completed")), "a c file.txt");
+    space.cli(&["archive", &run]).exits(0).says("/b: it has commits that are merged nowhere");
+}

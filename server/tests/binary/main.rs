@@ -1,6 +1,7 @@
 //! Drives the real binary as people and scripts do.
 
 mod agents;
+mod by_hand;
 mod code;
 mod commands;
 mod crashes;

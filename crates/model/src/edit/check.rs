@@ -71,8 +71,8 @@ pub(super) fn graph(tasks: &[Arc<TaskDef>]) -> Result<(), Refusal> {
         for need in &def.needs {
             match places.get(need) {
                 None => return bad(format!("`{}` would need the unknown task `{need}`", def.id)),
-                Some(&place) if tasks[place].aside => {
-                    return bad(format!("`{need}` is a one-off task, so nothing can need it"));
+                Some(&place) if tasks[place].aside || tasks[place].joins && !def.joins => {
+                    return bad(format!("`{need}` is no part of the plan, so nothing can need it"));
                 }
                 Some(&place) => found.push(place),
             }

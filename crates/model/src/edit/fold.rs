@@ -27,9 +27,11 @@ impl Run {
             PlanEvent::Adding(adding) => editing.adding.clone_from(adding),
             PlanEvent::Succeeded(successor) => {
                 *editing = Editing { successor: Some(successor.clone()), ..Editing::default() };
-                // Its questions are the successor's to ask, and Orca need hear no more of it.
+                // Its questions and its code are the successor's, and Orca need hear no more of it.
+                self.facts.code = crate::Code::default();
                 for task in &mut self.facts.tasks {
                     task.take_back_gates();
+                    task.checkouts.clear();
                     task.referrals.pop_if(|referral| referral.answer.is_none());
                     (task.unsynced, task.undelivered) = (false, Vec::new());
                 }

@@ -28,7 +28,7 @@ impl Run {
                 continue;
             };
             let is_only_ticked_off = def.done && !old.done;
-            if restored.contains(&task) || is_only_ticked_off || old.means(def) {
+            if restored.contains(&task) || def.aside || is_only_ticked_off || old.means(def) {
                 continue;
             }
             if self.phase(task) != Phase::Completed {

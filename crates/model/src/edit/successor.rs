@@ -45,7 +45,11 @@ impl Run {
             (task.def, task.unsynced, task.drafted, task.report_heard) = (def, true, false, false);
             facts.tasks.push(task);
         }
-        facts.editing = Editing { retouched: facts.editing.retouched, ..Editing::default() };
+        facts.editing = Editing {
+            retouched: facts.editing.retouched,
+            removed: facts.editing.removed,
+            ..Editing::default()
+        };
         facts.mode = if facts.started_at.is_some() { Mode::Stopped } else { Mode::Idle };
         (facts.trouble, facts.environment_lost, facts.outages) = (None, false, Vec::new());
         PlanEvent::Inherited(Box::new(facts)).into()

@@ -141,7 +141,9 @@ impl Effects {
             world.tasks.spawn(work::check(job));
             return halt;
         }
-        let engine = if goes_to_orca {
+        let engine = if job.attempt.by_hand {
+            Engine::Hand
+        } else if goes_to_orca {
             let idle = self
                 .idle_worker_for(run, &job)
                 .map(|(task, attempt)| Box::new(ended(run, task, attempt, link, world)));

@@ -192,6 +192,14 @@ impl Git {
         self.feed(&["update-ref", "--stdin"], deletions.as_bytes()).await.map(drop)
     }
 
+    /// Renames the refs under one prefix to the same under another, all or none.
+    pub async fn move_refs(&self, from: &str, to: &str) -> Result<()> {
+        let listed = self.run(&["for-each-ref", "--format=%(refname) %(objectname)", from]).await?;
+        let moved = |line: &str| format!("update {}\ndelete {line}\n", line.replacen(from, to, 1));
+        let moves: String = listed.lines().map(moved).collect();
+        self.feed(&["update-ref", "--stdin"], moves.as_bytes()).await.map(drop)
+    }
+
     /// A push or a fetch, with the person's own settings and hooks.
     pub async fn over_network(&self, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.command(&[], args);

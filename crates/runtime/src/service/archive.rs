@@ -77,7 +77,7 @@ impl Service {
             archived.kept.push(Kept { what: result.name.clone(), why: why.to_owned() });
             safe.push(tip);
         }
-        for task in &run.tasks {
+        for task in run.tasks.iter().chain(&run.editing.removed) {
             for checkout in task.checkouts.iter().filter(|checkout| checkout.branch.is_some()) {
                 if checkout.fate != Fate::Removed {
                     let fate = work::remove(self.orca(), site, &run.code.plan, checkout).await;

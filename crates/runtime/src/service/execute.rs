@@ -35,7 +35,14 @@ pub struct Caller {
 
 impl Service {
     pub async fn execute(&self, id: &RunId, command: Command, caller: Caller) -> Result<()> {
-        if matches!(command, Command::Answer(..) | Command::Skip(_) | Command::Accept(..)) {
+        if matches!(
+            command,
+            Command::Answer(..)
+                | Command::Skip(_)
+                | Command::Accept(..)
+                | Command::Take(_)
+                | Command::Mark(..)
+        ) {
             self.refuse_tasks(&caller).await?;
         }
         self.admit(&caller)?;
@@ -44,6 +51,9 @@ impl Service {
             Command::Start
                 | Command::Retry(_)
                 | Command::Rerun
+                | Command::Attend
+                | Command::Take(_)
+                | Command::Mark(..)
                 | Command::Accept(..)
                 | Command::Skip(_)
                 | Command::Answer(..)
@@ -272,9 +282,12 @@ impl Order {
         let pin = pin.filter(|_| run.workspace.is_none() && !events.is_empty());
 
         // A Run's environment is fixed when it starts, and replaced only once it is lost or over.
-        let begins_afresh =
-            matches!(command, Command::Start | Command::Resume { .. }) && !run.is_active();
-        let may_supply = starts || command == Command::Start;
+        let begins_afresh = matches!(
+            command,
+            Command::Start | Command::Resume { .. } | Command::Attend | Command::Take(_)
+        ) && !run.is_active();
+        let may_supply =
+            starts || matches!(command, Command::Start | Command::Attend | Command::Take(_));
         if environment.is_some()
             && (begins_afresh || may_supply && coordinator.environment(&id).is_none())
         {

@@ -26,7 +26,7 @@ pub struct Follower {
 }
 
 /// Keeps a Run in memory and in step with Orca.
-pub(super) struct Following(RunLink);
+pub(super) struct Following(pub RunLink);
 
 impl Drop for Following {
     fn drop(&mut self) {

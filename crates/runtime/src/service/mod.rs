@@ -3,6 +3,7 @@
 mod afar;
 mod apply;
 mod archive;
+mod by_hand;
 mod conversations;
 mod delivery;
 mod diffs;
@@ -32,9 +33,10 @@ pub use self::{
     afar::ChangedRuns,
     apply::{Applied, choose_engine, obstacles},
     archive::Archived,
+    by_hand::Handout,
     conversations::{LANE_TASK, NewLane},
     delivery::Landed,
-    edit::EditOrder,
+    edit::{EditOrder, OneOff},
     execute::Caller,
     fleet::FleetFeed,
     follow::Follower,

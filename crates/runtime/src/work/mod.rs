@@ -4,6 +4,7 @@
 //! the outcome and [`gather`] commits it. [`clear`] removes spent worktrees, and [`finale`] makes
 //! the result branch. Each step can be repeated, which is how it recovers from a crash.
 
+mod by_hand;
 mod carry;
 mod checks;
 mod clear;
@@ -33,6 +34,7 @@ use crate::{
 /// What does the engine's part.
 pub(crate) enum Engine {
     Shell,
+    Hand,
     Agent(Talk),
     /// With a worker that has finished another task and may be given this one.
     Orca(Session, Option<Box<Ended>>),
@@ -55,7 +57,7 @@ impl From<Error> for Outcome {
 pub(crate) async fn attempt(mut job: Job, engine: Engine) {
     let is_new = job.environment.is_some();
     if !is_new
-        && job.needs_checkout
+        && (job.needs_checkout || job.attempt.by_hand)
         && job.attempt.prepared_at.is_none()
         && job.attempt.worker.is_none()
     {
@@ -71,6 +73,7 @@ pub(crate) async fn attempt(mut job: Job, engine: Engine) {
     }
     match engine {
         Engine::Shell => local::attempt(job).await,
+        Engine::Hand => Box::pin(by_hand::attempt(job)).await,
         Engine::Agent(talk) => Box::pin(local::agent::attempt(job, talk)).await,
         Engine::Orca(session, idle) => {
             Box::pin(orca::attempt(session, job, idle.map(|idle| *idle))).await;
@@ -93,12 +96,15 @@ async fn get_ready(job: &mut Job) -> Step<()> {
     if job.halt.is_cancelled() {
         return Err(Outcome::stopped());
     }
-    job.report(TaskEvent::Prepared).await;
+    // Whoever does it by hand waits for this, and needs the briefing first.
+    if !job.attempt.by_hand {
+        job.report(TaskEvent::Prepared).await;
+    }
     Ok(())
 }
 
 fn write_briefing(job: &Job) -> Step<()> {
-    if job.attempt.agent.is_none() && job.background.is_none() {
+    if job.attempt.agent.is_none() && !job.attempt.by_hand && job.background.is_none() {
         return Ok(());
     }
     let path = job.briefing();

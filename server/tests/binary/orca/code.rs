@@ -6,7 +6,7 @@ use super::fixture::InOrca;
 use crate::space::{eventually, text};
 
 /// A real Orca's workspace is a repository already, and is shared by all tests.
-fn in_repository() -> InOrca {
+pub(super) fn in_repository() -> InOrca {
     let orca = InOrca::new();
     if !orca.workspace.join(".git").exists() {
         orca.make_repository();

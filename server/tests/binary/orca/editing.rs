@@ -100,10 +100,50 @@ fn a_run_made_in_orca_keeps_its_gate_in_the_successor() {
     let run = orca.new_run();
     let [kept, dropped] = ["kept", "dropped"].map(|title| orca.task(title, "", &[]));
     orca.gate(&kept, "Sure?");
-    orca.dag(&run);
+    let exported = orca.cli(&["export", &run]).exits(0).says("Sure?").out;
+    orca.reapply(&run, &exported, &[]).exits(0).says("Nothing to change");
     assert_eq!(orca.edit(&run, json!({ "remove": [dropped] })).1["landing"], "draft");
     let published = orca.cli(&["publish", &run, "--json"]).exits(0).json();
     let dag = orca.dag(text(&published["runId"]));
     assert_eq!((dag.status("kept"), list(&dag.0["nodes"]).len()), ("blocked", 1));
     assert_eq!(orca.item("gate")["runId"], published["runId"]);
+}
+
+#[test]
+fn the_successor_has_the_code_even_once_the_old_run_is_deleted() {
+    let orca = super::code::in_repository();
+    let tasks = |last: &str| {
+        let tasks = json!([
+            { "id": "a", "spec": "@sh echo first > a" },
+            { "id": "b", "needs": "a", "run": format!("echo try >> b; {last}") },
+        ]);
+        json!({ "engine": "orca", "tasks": tasks }).to_string()
+    };
+    let (run, _) = orca.run(&tasks("false"), "failed");
+    let report = orca.reapply(&run, &tasks("cat a >> b"), &["--json"]).exits(0).json();
+    let next = text(&report["runId"]);
+    orca.cli(&["delete", &run]).exits(0);
+    orca.sh("git gc -q --prune=now");
+    orca.cli(&["run", next, "--detach"]).exits(0);
+    orca.cli(&["retry", next, "b"]).exits(0);
+    let dag = orca.until(next, |dag| dag.state() == "completed");
+    assert_eq!(orca.result_file(&dag, "b"), "try\ntry\nfirst");
+}
+
+#[test]
+fn a_one_off_task_and_work_by_hand_reach_orca() {
+    let orca = InOrca::new();
+    let run =
+        orca.apply(&plan(json!([agent(&orca, "a", &[], "a"), agent(&orca, "b", &["a"], "b")])));
+    orca.cli(&["mark", &run, "a", "done", "By me"]).exits(0);
+    assert_eq!(orca.row(&run, "a")["result"], "By me");
+    orca.cli(&["jit", &run, &format!("Look\n{}", orca.note("looked"))]).exits(0);
+    orca.until(&run, |dag| dag.status("Look") == "completed");
+    assert_eq!(orca.journal(), ["looked"]);
+
+    orca.cli(&["mark", &run, "b", "pause", "Sure?"]).exits(0);
+    orca.answer("gate", "approved");
+    orca.cli(&["mark", &run, "b", "done"]).exits(0);
+    orca.until_state(&run, "completed");
+    orca.assert_no_terminal_left();
 }

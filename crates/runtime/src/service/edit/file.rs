@@ -1,8 +1,14 @@
 //! A plan file as an edit: to a Run, or to nothing, which makes a new Run.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+    sync::Arc,
+};
 
-use model::{CodePlan, Edit, EditReport, Landing, Patch, Refusal, Run, RunInfo, Settings, TaskDef};
+use model::{
+    CodePlan, Edit, EditReport, Landing, Patch, Plan, Refusal, Run, RunInfo, Settings, TaskDef,
+};
 
 use super::{EditOrder, changes};
 use crate::{Caller, Result, Service, service::apply::info_of};
@@ -26,7 +32,8 @@ pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Pa
             format!("the file asks for the {asked} engine, and this Run is on the {engine} engine");
         return Err(Refusal::BadEdit(why).into());
     }
-    let plan = checked.on(engine)?;
+    let mut plan = checked.on(engine)?;
+    leave_what_was_exported(&mut plan, run);
     let objective = plan.objective.as_ref().unwrap_or(&run.info.objective);
     let settings = Settings {
         info: RunInfo {
@@ -49,6 +56,20 @@ pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Pa
     });
     let after: Vec<_> = plan.tasks.into_iter().chain(kept).map(Arc::new).collect();
     Ok(Patch { settings: Some(Box::new(settings)), ..Patch::between(&before, &after) })
+}
+
+/// An export also says which gates were made in Orca, and the isolation in use. Coming back, that is no change.
+fn leave_what_was_exported(plan: &mut Plan, run: &Run) {
+    let exported = plan::export(run);
+    let as_exported: HashMap<_, _> = exported.tasks.iter().map(|def| (&def.id, def)).collect();
+    for def in &mut plan.tasks {
+        if let Some(task) =
+            run.find(def.name()).filter(|_| as_exported.get(&def.id) == Some(&&*def))
+        {
+            *def = TaskDef::clone(&run.definition(task));
+        }
+    }
+    plan.code.isolation.take_if(|&mut isolation| Some(isolation) == exported.code.isolation);
 }
 
 impl Service {

@@ -56,7 +56,7 @@ pub(super) fn patch(run: &Run, name: Option<&TaskId>, form: &TaskForm) -> Result
     Ok(Patch::putting(TaskDef { title, work, gate, needs, ..rest }))
 }
 
-fn read(run: &Run, form: &TaskForm, more: &str) -> Result<TaskDef, Refusal> {
+pub(super) fn read(run: &Run, form: &TaskForm, more: &str) -> Result<TaskDef, Refusal> {
     let given = |text: &str| (!text.trim().is_empty()).then(|| text.to_owned());
     // A title alone is enough to sketch a task with.
     let (title, text, gate) = (given(&form.title), given(&form.text), given(&form.gate));

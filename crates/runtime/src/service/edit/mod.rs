@@ -3,6 +3,7 @@
 mod changes;
 mod file;
 mod form;
+mod one_off;
 mod publish;
 
 use model::{
@@ -10,6 +11,7 @@ use model::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use self::one_off::OneOff;
 pub(super) use self::publish::Publishing;
 use super::{Caller, Service};
 use crate::{Result, coordinator::Coordinator, store::Durability};
@@ -26,12 +28,12 @@ pub struct EditOrder {
 }
 
 /// A patch, and where it comes from.
-pub(super) struct Proposal {
-    pub patch: Patch,
+struct Proposal {
+    patch: Patch,
     /// The revision that it was worked out against.
-    pub base: u64,
-    pub from_file: bool,
-    pub dry_run: bool,
+    base: u64,
+    from_file: bool,
+    dry_run: bool,
 }
 
 impl Service {
@@ -75,7 +77,7 @@ impl Service {
     }
 
     /// Also says whether the Run had ended, and now has work again.
-    pub(super) async fn propose(
+    async fn propose(
         &self,
         run: &Run,
         proposal: Proposal,
@@ -97,7 +99,8 @@ impl Service {
             if run.workspace.is_none() && events.contains(&Event::SeatWanted) {
                 events.insert(0, Event::Pinned(workspace?.to_string_lossy().into_owned()));
             }
-            let by_hand = edited.patch.names().chain(&run.editing.retouched);
+            let planned = edited.patch.put.iter().filter(|def| !def.aside).map(|def| &def.id);
+            let by_hand = planned.chain(&edited.patch.remove).chain(&run.editing.retouched);
             let retouched = by_hand.filter(|_| !proposal.from_file).cloned().collect();
             if retouched != run.editing.retouched {
                 events.push(PlanEvent::Retouched(retouched).into());

@@ -80,7 +80,7 @@ impl Service {
             Ok((coordinator.environment(&id).filter(|_| run.is_active()).cloned(), run))
         };
         let (environment, old) = self.world.coordinator.ask(hold_still).await?;
-        let made = self.make_successor(&old, workspace).await;
+        let made = self.make_successor(&old, workspace, &caller).await;
 
         let (successor, was_running) = (made.as_ref().ok().cloned(), old.mode == Mode::Running);
         let settle = move |draft: &mut Draft<'_>| match successor {
@@ -107,7 +107,7 @@ impl Service {
         Ok(EditReport { run_id, revision, not_started, ..report })
     }
 
-    async fn make_successor(&self, old: &Run, workspace: &Path) -> Result<RunId> {
+    async fn make_successor(&self, old: &Run, workspace: &Path, caller: &Caller) -> Result<RunId> {
         let (_, shown) = old.publication()?;
         let objective = shown.info.objective.clone();
         let tasks =
@@ -117,17 +117,30 @@ impl Service {
         let begin = |made| vec![shown.bequeath(made), pin];
         let id = orca::apply(&self.world, plan, &objective, workspace, begin).await?;
 
-        let [from, to] = [old.id(), &id].map(|id| RunFolder::new(&self.world.home, id).records());
-        let copying = tokio::task::spawn_blocking(move || {
-            from.iter()
-                .zip(&to)
-                .filter(|(from, _)| from.exists())
-                .try_for_each(|(from, to)| copy_folder(from, to))
-        });
-        if let Ok(Err(error)) = copying.await {
-            tracing::warn!(%error, "a successor is without some of its predecessor's files");
+        // The successor is there, so the old Run must give way to it whatever happens now.
+        if let Err(error) = self.pass_on_records(old, &id, caller).await {
+            tracing::warn!(%error, "a successor is without some of its predecessor's records");
         }
         Ok(id)
+    }
+
+    /// Afterwards the old Run can be deleted without the successor losing anything.
+    async fn pass_on_records(&self, old: &Run, successor: &RunId, caller: &Caller) -> Result<()> {
+        let [from, to] = [old.id(), successor].map(|id| RunFolder::new(&self.world.home, id));
+        let folders =
+            from.records().into_iter().zip(to.records()).filter(|(from, _)| from.exists());
+        for (from, to) in folders {
+            let copying = tokio::task::spawn_blocking(move || {
+                copy_folder(&from, &to).map_err(Error::file(&from))
+            });
+            copying.await.map_err(|_| Error::ShuttingDown)??;
+        }
+        if old.code.base.is_some() {
+            let site = self.site(old, caller).await?;
+            let next = crate::work::Site { folder: to, ..site.clone() };
+            site.git.move_refs(&site.hidden_refs(), &next.hidden_refs()).await?;
+        }
+        Ok(())
     }
 }
 
