@@ -91,6 +91,11 @@ fn does_a_task(agent: &str, program: &str) {
     let committed = space.program("git", &["cat-file", "-e", "HEAD:hello.txt"]).status().unwrap();
     assert!(committed.success(), "{}", space.log(&run));
 
+    let report = space.cli(&["report", &run, "--json"]).exits(0).json();
+    assert_eq!(report["tokens"].is_u64(), agent != "kimi", "{report}");
+    let listed = space.get(&format!("/api/conversations?agent={agent}"));
+    assert_eq!(listed.get(1).is_some(), agent != "gemini", "{listed}");
+
     // opencode and Gemini retry a 429 for minutes.
     let retries = matches!(agent, "opencode" | "gemini");
     let (status, code) = if retries { (400, "agent_failed") } else { (429, "agent_unavailable") };
