@@ -246,7 +246,8 @@ test("each kind of notification can be switched off", async ({ server, view, pag
       static requestPermission = async () => "granted";
       constructor(title, { body }) { super(); told.push(title + ": " + body); }
     };`);
-  await open(page, server, "/fleet");
+  const listening = page.waitForEvent("websocket").then((socket) => socket.waitForEvent("framereceived"));
+  await Promise.all([open(page, server, "/fleet"), listening]);
   await view.menu("Notifications…");
   await view.dialog.getByLabel("A task fails").uncheck();
   await server.run({ objective: "Ship", tasks: [{ id: "deploy", gate: "Deploy?", run: "false" }] });

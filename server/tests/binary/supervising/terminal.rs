@@ -92,6 +92,7 @@ fn focus_attaches_to_what_asks_and_talks_to_its_agent() {
     let mut screen = Screen::open(&space, &["focus"], (100, 60));
     screen.shows("or your own answer:");
     screen.types("2\r");
+    screen.shows("Answered at the command line: Blue");
     assert!(screen.shows("\npainting").starts_with("Attached to a"));
     screen.types("faster\r");
     screen.shows("a is completed");
