@@ -167,7 +167,9 @@ test("an agent is started from the fleet, and earlier conversations are resumed"
   await view.expectAccessible();
   await view.button("Start").click();
   await expect(view.panel.locator(".message strong")).toHaveText("found");
-  await expect(page.getByRole("row", { name: "Find the PEAR" })).toContainText(/done.*other.*orca-dag\/.*codex.*unknown/s);
+  await expect(page.getByRole("row", { name: "Find the PEAR" })).toContainText(
+    /done.*other.*orca-dag\/.*codex.*unknown/s,
+  );
 
   for (const [group, word] of Object.entries({ Lanes: "PEAR", "codex remembers": "PLUM" })) {
     await view.button("Earlier conversations").click();
