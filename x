@@ -3,6 +3,7 @@
 # ./x test             formatting, lints and every test
 # ./x test agents      five real coding agents from npm, against a scripted model
 # ./x bench [PART]...  commands, worktrees, plans, server, orca, agents, slack, fleet, page (default: all)
+# ./x dist             this system's archive and npm packages, in target/dist
 # ./x layout FILE      lay out a graph with the WASM build, and print the result
 set -euo pipefail
 caller=$PWD
@@ -88,7 +89,7 @@ case ${1:-} in
     fi
     need_rust; need_browser_tools; need shellcheck shellcheck; need ps procps; need git git
     cargo fmt --all --check
-    shellcheck x .ci/run
+    shellcheck x .ci/run packaging/stage
     npm run --prefix end2end lint
     cargo build --locked
     cargo clippy --locked --all-targets -- -D warnings
@@ -103,6 +104,11 @@ case ${1:-} in
     shift
     cargo bench --locked --bench speed -- "$@"
     if [[ $# = 0 || " $* " = *" page "* ]]; then need_browser_tools; in_browser release bench; fi ;;
+  dist)
+    need_rust; need npm npm node; need shasum perl
+    cargo build --locked --release -p orca-dag
+    rm -rf "$target/dist"
+    packaging/stage "$target/release/orca-dag" "$target/dist" ;;
   layout)
     need_rust; need node nodejs node
     cargo rustc -q --locked -p orca-dag-layout --example score --target $wasm --profile wasm-release -- -C opt-level=z
