@@ -24,6 +24,8 @@ mod state;
 mod stream;
 mod ui;
 
+#[cfg(feature = "ssr")]
+pub use api::KEY_HEADER;
 pub use boot::{Assets, Boot, Desk, Page, RunPage};
 
 /// Takes over the page that the server rendered.
@@ -32,11 +34,17 @@ pub fn hydrate() {
     use leptos::prelude::*;
 
     let data = document().get_element_by_id(boot::BOOT_ELEMENT).and_then(|at| at.text_content());
-    let boot = serde_json::from_str(&data.unwrap_or_default()).expect("the page carries its data");
+    let boot = from_json(&data.unwrap_or_default()).expect("the page carries its data");
     hydrate_body(move || view! { <ui::App boot /> });
 }
 
 /// Answers a layout job for the worker that keeps large ones off the main thread. Both are JSON.
 pub fn lay_out(job: &str) -> serde_json::Result<String> {
-    serde_json::to_string(&serde_json::from_str::<sketch::LayoutJob>(job)?.solve())
+    serde_json::to_string(&from_json::<sketch::LayoutJob>(job)?.solve())
+}
+
+/// From bytes, as server functions read theirs: a second kind of reader would put a second copy of
+/// every deserializer in the WASM.
+fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_slice(text.as_bytes())
 }

@@ -21,7 +21,7 @@ pub struct Session {
     pub notice: RwSignal<Option<Notice>>,
     pub dialog: RwSignal<Option<Dialog>>,
     pub orca_problems: RwSignal<Vec<Problem>>,
-    pub slack_trouble: RwSignal<Option<String>>,
+    pub troubles: RwSignal<model::Troubles>,
     /// The time that durations are shown against. It moves only while something runs.
     pub now: RwSignal<Timestamp>,
     pub assets: StoredValue<Assets>,
@@ -74,7 +74,7 @@ impl Session {
             notice: RwSignal::new(None),
             dialog: RwSignal::new(None),
             orca_problems: RwSignal::new(Vec::new()),
-            slack_trouble: RwSignal::new(None),
+            troubles: RwSignal::default(),
             now: RwSignal::new(now),
             assets: StoredValue::new(assets),
             desk,

@@ -33,13 +33,12 @@ fn connect(session: Session, board: Option<Board>, wait: u32) {
     SOCKET.replace(Some(socket.clone())).map(|replaced| replaced.close());
     browser::listen(&socket, "open", move |_: Event| session.connected.set(true));
     browser::listen(&socket, "message", move |message: MessageEvent| {
-        let update = serde_json::from_str(&message.data().as_string().unwrap_or_default());
+        let update = crate::from_json(&message.data().as_string().unwrap_or_default());
         match (update, board) {
             (Ok(Update::Runs(runs)), _) => session.runs.set(runs),
             (Ok(Update::Events(events)), Some(board)) => board.fold(&events),
             (Ok(Update::Output(tasks)), Some(board)) => board.fresh_output.set(tasks),
-            (Ok(Update::SlackTrouble(trouble)), _) => session.slack_trouble.set(trouble),
-
+            (Ok(Update::Troubles(troubles)), _) => session.troubles.set(troubles),
             (Ok(Update::News(news)), _) => crate::ui::attention::notify(news),
             (Ok(Update::Pieces(pieces)), _) => crate::desk::refresh(pieces),
             (Ok(_), None) => {}
@@ -54,7 +53,7 @@ fn connect(session: Session, board: Option<Board>, wait: u32) {
         let was_connected = session.connected.get_untracked();
         let wait = if was_connected { FIRST_WAIT_MS } else { (wait * 2).min(LONGEST_WAIT_MS) };
         session.connected.set(false);
-        session.slack_trouble.set(None);
+        session.troubles.set(model::Troubles::default());
         let socket = socket.clone();
         Timeout::new(wait, move || _ = is_current(&socket).then(|| connect(session, board, wait)))
             .forget();

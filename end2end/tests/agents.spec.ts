@@ -49,3 +49,13 @@ test("the confirmation shows and sets the permissions", async ({ server, view, p
   await view.button("Start").click();
   await expect(view.state).toHaveText("completed");
 });
+
+test("a lane that has ended takes its next turn from its panel", async ({ server, view, page }) => {
+  const harness = scripted().tasks[0].harness as string;
+  const handle = await server.cli(["dispatch", "--agent", harness, "@ say first"]);
+  await view.open(server, /lane_\w+/.exec(handle)?.[0] ?? "");
+  await view.node("lane").click();
+  await view.panel.getByLabel("Message").fill("@ say second");
+  await page.keyboard.press("Enter");
+  await expect(view.panel).toContainText(/Result\s*second/);
+});

@@ -16,7 +16,7 @@ use crate::{
     home::{Address, Home},
     http::{
         Failure,
-        wire::{Done, Order, Shutdown},
+        wire::{Done, Order, ServerState, Shutdown},
     },
     launch, setting,
 };
@@ -83,6 +83,10 @@ impl Client {
         let request =
             self.agent.post(self.address.url() + path).header("Authorization", self.bearer());
         read(request.content_type("application/json").send(serde_json::to_vec(body)?))
+    }
+
+    pub fn state(&self) -> Result<ServerState> {
+        self.get("/api/troubles", &[])
     }
 
     pub fn run(&self, id: &RunId) -> Result<Run> {

@@ -18,6 +18,7 @@ use runtime::{
 use crate::{
     cli::block_on,
     home::{Address, Home},
+    http::Failure,
     setting,
 };
 
@@ -55,13 +56,12 @@ pub fn detached(home: &Home, workspace: &Path) -> Result<Address> {
         .mode(0o600)
         .open(&path)
         .with_context(|| format!("cannot write {}", path.display()))?;
-    let logged_before = log.metadata()?.len() as usize;
     let mut command = Command::new(std::env::current_exe()?);
     command
-        .arg("serve-in-background")
+        .args(["serve-in-background", "--json"])
         .arg(workspace)
         .stdin(Stdio::null())
-        .stdout(Stdio::null())
+        .stdout(Stdio::piped())
         .stderr(log);
     for name in Environment::PER_TASK {
         command.env_remove(name);
@@ -73,17 +73,18 @@ pub fn detached(home: &Home, workspace: &Path) -> Result<Address> {
             command.env_remove(name);
         }
     }
-    wait_for_server(home, Some(command.spawn().context("cannot start the server")?)).map_err(
-        |error| {
-            let logged = fs::read(&path).unwrap_or_default();
-            let said = runtime::plain_text(logged.get(logged_before..).unwrap_or_default());
-            if said.trim().is_empty() {
-                error
-            } else {
-                anyhow::anyhow!("{error}: {}", said.trim().trim_start_matches("error: "))
-            }
-        },
-    )
+    let mut server = command.spawn().context("cannot start the server")?;
+    wait_for_server(home, Some(&mut server)).map_err(|error| match last_words(server) {
+        Some(why) => anyhow::anyhow!("{error}: {why}"),
+        None => error.context(format!("see {}", path.display())),
+    })
+}
+
+/// Why a server that has left did. It says so on a pipe, as its log may be on the disk that is full.
+fn last_words(mut server: Child) -> Option<String> {
+    server.try_wait().ok()??;
+    let failure: Failure = serde_json::from_reader(server.stdout?).ok()?;
+    Some(failure.to_string())
 }
 
 fn orca_command() -> String {
@@ -121,7 +122,7 @@ fn in_plain_terminal(home: &Home, workspace: &Path) -> Result<Option<Address>> {
     started.transpose()
 }
 
-pub fn wait_for_server(home: &Home, mut child: Option<Child>) -> Result<Address> {
+pub fn wait_for_server(home: &Home, mut child: Option<&mut Child>) -> Result<Address> {
     let began = Instant::now();
     loop {
         if let Some(address) = home.running_server() {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use axum::serve::ListenerExt;
 use runtime::{Environment, Service};
 use tokio::{
@@ -50,6 +50,8 @@ pub fn serve(
     tracing_subscriber::fmt()
         .with_writer(io::stderr)
         .with_target(false)
+        // It would report a full disk on standard error, and panic because that is full too.
+        .log_internal_errors(false)
         .with_max_level(tracing::Level::WARN)
         .init();
     let threads =
@@ -60,11 +62,16 @@ pub fn serve(
         let last_port = home.last_address().map(|address| address.port);
         home.withdraw();
         let listener = listen(role, last_port).await?;
-        let service = Service::start(home.path(), workspace).with_context(|| format!("cannot start from {}", home.path().display()))?;
+        let service = Service::start(home.path(), workspace)
+            .map_err(|error| anyhow!("{error} (ORCA_DAG_HOME is {})", home.path().display()))?;
         if role == Role::Foreground {
             service.open_workspace(workspace, Environment::of_this_process()).await?;
         }
-        let address = Address { port: listener.local_addr()?.port(), pid: std::process::id(), version: VERSION.to_owned() };
+        let address = Address {
+            port: listener.local_addr()?.port(),
+            pid: std::process::id(),
+            version: VERSION.to_owned(),
+        };
         let slack = slack::Slack::start(&service, home.path(), address.url()).await;
         let server = Server::new(service, slack.is_some());
         let router = http::router(server.clone(), &home.issue_token()?);
@@ -72,7 +79,10 @@ pub fn serve(
 
         crate::notify::start(&server.service, home, &address).await?;
         home.announce(&address)?;
-        tokio::spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).into_future());
+        tokio::spawn(
+            axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router)
+                .into_future(),
+        );
         std::thread::spawn(move || ready(&address));
 
         tokio::select! {
@@ -82,7 +92,7 @@ pub fn serve(
         }
         tokio::select! {
             stopped = server.service.shut_down() => stopped?,
-            () = signals.next() => anyhow::bail!("left without cleaning up; the next start does that"),
+            () = signals.next() => bail!("left without cleaning up; the next start does that"),
         }
         if let Some(slack) = slack {
             slack.finish().await;

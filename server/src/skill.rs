@@ -3,12 +3,21 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-const SKILL: &str = include_str!("../../skill/SKILL.md");
+/// It names this program, which is on no agent's `PATH` after `npx` or `./x run`.
+static SKILL: LazyLock<String> = LazyLock::new(|| {
+    let program = std::env::current_exe().unwrap_or_default();
+    format!(
+        "{}\n## The program\n\nIf `orca-dag` is not on your `PATH`, run this in its place: `{}`\n",
+        include_str!("../../skill/SKILL.md"),
+        runtime::orca::quote(&program.to_string_lossy())
+    )
+});
 const FILE: &str = "SKILL.md";
 /// Holds the hash of what we wrote, which tells an older release's copy from one that was edited.
 const RECEIPT: &str = ".installed";
@@ -110,7 +119,7 @@ impl SkillFolder {
         let backup = self.backup_if_edited();
         backup.iter().try_for_each(Step::take_out)?;
         fs::create_dir_all(&self.folder)?;
-        fs::write(&file, SKILL)?;
+        fs::write(&file, &*SKILL)?;
         fs::write(receipt, hash(SKILL.as_bytes()))?;
         Ok(backup.into_iter().chain([Step { action: Action::Install, path: file }]).collect())
     }

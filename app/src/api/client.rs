@@ -17,7 +17,7 @@ use crate::browser;
 
 /// Where in local storage the sign-in link leaves the key that allows writes.
 pub const KEY_SLOT: &str = "orca-dag-key";
-const KEY_HEADER: &str = "x-orca-dag-key";
+pub const KEY_HEADER: &str = "x-orca-dag-key";
 
 /// Why a call did nothing, in words for a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

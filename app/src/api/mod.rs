@@ -4,9 +4,9 @@ mod client;
 mod supervising;
 
 pub use client::Failure;
-#[cfg(feature = "ssr")]
-pub use client::KEY_SLOT;
 use client::KeyedClient;
+#[cfg(feature = "ssr")]
+pub use client::{KEY_HEADER, KEY_SLOT};
 use leptos::{
     prelude::*,
     server_fn::codec::{GetUrl, Json},
@@ -64,7 +64,21 @@ pub async fn read_transcript(
 
 #[server(prefix = "/api/page", endpoint = "steer", input = Json, client = KeyedClient)]
 pub async fn steer_agent(run: RunId, task: TaskId, steer: Steer) -> Result<(), Failure> {
-    service().steer(&run, &task, steer, &runtime::Caller::default()).await.map_err(refused)
+    let service = service();
+    let sent = match steer {
+        Steer::FollowUp { text, images }
+            if images.is_empty() && service.lane(&run).await.is_ok() =>
+        {
+            service.prompt(&run, text).await
+        }
+        steer => service.steer(&run, &task, steer, &runtime::Caller::default()).await,
+    };
+    sent.map_err(refused)
+}
+
+#[server(prefix = "/api/page", endpoint = "plan", input = GetUrl, client = KeyedClient)]
+pub async fn read_plan(run: RunId) -> Result<String, Failure> {
+    service().plan_file(&run).await.map_err(refused)
 }
 
 #[server(prefix = "/api/page", endpoint = "problems", input = GetUrl, client = KeyedClient)]

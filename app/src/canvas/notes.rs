@@ -11,7 +11,8 @@ use crate::{
 
 const GAP: f64 = 16.0;
 
-/// A note whose task is out of view, or for which there is no room, is hidden; the inbox finds it.
+/// A note whose task is out of view is hidden, and so is any but the first that would cover other
+/// tasks. Its card still says that it asks, and its panel and the inbox have the question.
 pub fn place(notes: &Element, figure: &Figure, viewport: &Viewport) {
     if notes.child_element_count() == 0 {
         return;
@@ -39,6 +40,9 @@ pub fn place(notes: &Element, figure: &Figure, viewport: &Viewport) {
                 })
                 .filter(|(_, spot)| !taken.iter().any(|other| other.touches(*spot)))
                 .min_by_key(|&(_, spot)| hides(spot))
+                .filter(|&(_, spot)| {
+                    taken.is_empty() || (hides(spot) as f64) < task.shared_area(task) / 2.0
+                })
                 .map(|(side, spot)| (side, spot, task.centre() - spot.low))
         });
         browser::set_flag(&note, "data-placed", spot.is_some());

@@ -125,7 +125,7 @@ impl Scene {
             canvas.with(|scene| {
                 if scene.worker.take_if(|busy| busy.worker == hired).is_some() {
                     // A worker cannot load while the server is away; then it is done here after all.
-                    let placement = answer.and_then(|json| serde_json::from_str(&json).ok());
+                    let placement = answer.and_then(|json| crate::from_json(&json).ok());
                     scene.take_up(placement.unwrap_or_else(|| job.solve()), view);
                 }
             });

@@ -65,7 +65,12 @@ pub async fn submit(service: &Service, form: &str) -> Result<Submitted> {
 }
 
 async fn answer(service: &Service, fields: &Fields) -> Result<Submitted> {
-    let (text, note) = (fields.get("text").to_owned(), fields.given("note").map(str::to_owned));
+    // What is typed is the answer, unless a button gives one.
+    let typed = fields.given("typed").map(str::to_owned);
+    let (text, note) = match fields.given("option") {
+        Some(option) => (option.to_owned(), typed),
+        None => (typed.unwrap_or_default(), None),
+    };
     let answer = Answer { text, note, by: Channel::Page };
     let (run, item) = (fields.get("run").into(), fields.get("item").into());
     service.execute(&run, Command::Answer(item, answer), Caller::default()).await?;

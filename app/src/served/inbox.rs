@@ -1,11 +1,14 @@
 //! The inbox's page: a card for each thing that waits for a person.
 
 use leptos::prelude::*;
-use model::{GateOption, Piece, Timestamp};
-use runtime::fleet::{Fleet, Waiting};
+use model::{GateOption, Piece, Status, Timestamp};
+use runtime::fleet::{Fleet, Origin, Waiting};
 
-use super::{age, order, path_of, piece, project};
-use crate::ui::question::{face, field_label, sends_text};
+use super::{age, mark, order, path_of, path_of_run, piece, project};
+use crate::ui::{
+    question::{face, field_label, sends_text},
+    text::sentence,
+};
 
 const MOST_CARDS: usize = 200;
 
@@ -20,6 +23,7 @@ pub fn page(within: &dyn Fn(&str) -> String) -> String {
             </p>
         </div>
         <div id="cards" class="cards" data-pieces inner_html=within("cards")></div>
+        <ul id="held" class="held" aria-label="Held up or failed" data-pieces inner_html=within("held")></ul>
         <section class="blank">
             <h2>"Nothing needs you"</h2>
             <p>"Gates, questions and reviews from every project land here. " <a href="/fleet">"See who is at work"</a> "."</p>
@@ -36,7 +40,39 @@ pub fn pieces(fleet: &Fleet) -> Vec<Piece> {
     };
     let tally = piece("tally", "", |id| view! { <p id=id class="hint"><span>{words}</span></p> });
     let cards = fleet.inbox.iter().take(MOST_CARDS).map(|waiting| card(waiting, fleet.at));
-    cards.chain([tally]).collect()
+    let stalled = fleet.stalled.iter().map(|run| {
+        let path = path_of_run(&run.run_id);
+        held(
+            Status::Dispatched,
+            path,
+            format!("{} is held up", run.origin.objective),
+            &run.why,
+            &run.origin,
+        )
+    });
+    let failed = fleet.failures().map(|row| {
+        held(
+            Status::Failed,
+            path_of(&row.run_id, &row.task_id),
+            format!("{} failed", row.title),
+            &row.activity,
+            &row.origin,
+        )
+    });
+    cards.chain(stalled).chain(failed).chain([tally]).collect()
+}
+
+/// Something that needs a person and asks nothing.
+fn held(tone: Status, path: String, what: String, why: &str, origin: &Origin) -> Piece {
+    piece("held", &path.clone(), |id| {
+        view! {
+            <li id=id data-tone=tone.as_str()>
+                <a href=path>{mark(tone)} {what}</a>
+                <p>{sentence(why)}</p>
+                <p class="hint">{project(origin)} {format!(" · {}", origin.objective)}</p>
+            </li>
+        }
+    })
 }
 
 fn card(waiting: &Waiting, now: Timestamp) -> Piece {
@@ -48,13 +84,12 @@ fn card(waiting: &Waiting, now: Timestamp) -> Piece {
         let (shown, class) = face(kind, option);
         let key = (number < 10).then(|| number.to_string());
         let hint = key.clone().map(|key| view! { <kbd aria-hidden="true">{key}</kbd> });
-        let choice = format!("{answer}&{}", order(&[("text", &option.label)]));
+        let choice = format!("{answer}&{}", order(&[("option", &option.label)]));
         view! { <button type="button" class=class data-key=key data-do=choice>{hint} {shown}</button> }
     };
     let options: Vec<_> = item.options.iter().zip(1..).map(option).collect();
     let field = field_label(kind).map(|label| {
-        let name = if kind.takes_note() { "note" } else { "text" };
-        view! { <input name=name aria-label=label placeholder=label autocomplete="off" data-key="r" /> }
+        view! { <input name="typed" aria-label=label placeholder=label autocomplete="off" data-key="r" /> }
     });
     let send = sends_text(kind).then(
         || view! { <button type="submit" class="button go" data-do=answer.clone()>"Send"</button> },

@@ -48,9 +48,12 @@ fn order(fields: &[(&str, &str)]) -> String {
     serde_urlencoded::to_string(fields).expect("pairs of text can be encoded")
 }
 
+fn path_of_run(run: &RunId) -> String {
+    format!("/runs/{}", &order(&[("", run.as_str())]).replace('+', "%20")[1..])
+}
+
 pub(crate) fn path_of(run: &RunId, task: &TaskId) -> String {
-    let run = order(&[("", run.as_str())]).replace('+', "%20");
-    format!("/runs/{}?{}", &run[1..], order(&[("task", task.as_str())]))
+    format!("{}?{}", path_of_run(run), order(&[("task", task.as_str())]))
 }
 
 fn mark(status: Status) -> impl IntoView {

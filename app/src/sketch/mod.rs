@@ -14,6 +14,6 @@ mod text;
 pub use edge::{edge_middle, edge_path, edges_from, loose_edge};
 pub use figure::{Figure, LayoutJob, Placement, layout_kind, layout_name};
 pub use geometry::{Point, Rect};
-pub use node::{Detail, Look, glyph, status_word};
+pub use node::{Detail, Look, glyph, status_word, task_word};
 pub use picture::{Elements, edge_width, graph};
 pub use text::Escaped;

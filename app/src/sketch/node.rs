@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use layout::{NODE_HEIGHT, NODE_WIDTH};
-use model::{Harness, Millis, Phase, Run, Status, TaskIndex, Timestamp, Verdict, Work};
+use model::{Harness, Millis, Phase, Run, Status, TaskDef, TaskIndex, Timestamp, Verdict, Work};
 
 use super::{
     Escaped, Point, Rect,
@@ -65,6 +65,7 @@ pub struct Caption {
     /// The duration and the attempt count.
     record: String,
     asks: bool,
+    is_outdated: bool,
 }
 
 impl Look {
@@ -75,6 +76,7 @@ impl Look {
             badge: badge(run, index),
             record: record(run, index, now),
             asks: asks(run, index),
+            is_outdated: run.task(index).outdated,
         });
         Self { status: run.status(index), word: task_word(run, index), selected: false, caption }
     }
@@ -97,7 +99,9 @@ impl Look {
         match &self.caption {
             None => block(&mut out, self.status, Point::default()),
             Some(caption) => {
-                card(&mut out, &mut pen, self.status, caption.detail);
+                // Work that is out of date loses its colouring.
+                let coloured = if caption.is_outdated { Status::Pending } else { self.status };
+                card(&mut out, &mut pen, coloured, caption.detail);
                 self.write(&mut out, &mut pen, caption);
             }
         }
@@ -151,12 +155,18 @@ pub fn status_word(status: Status) -> &'static str {
     }
 }
 
-fn task_word(run: &Run, index: TaskIndex) -> &'static str {
+pub fn task_word(run: &Run, index: TaskIndex) -> &'static str {
     match run.phase(index) {
         _ if asks(run, index) => "needs you",
         _ if run.task(index).drafted => "in the draft",
         Phase::HeldBack => "held back",
         Phase::Completed if run.task(index).verdict == Some(Verdict::Skipped) => "skipped",
+        Phase::Completed if run.task(index).outdated => "out of date",
+        Phase::Completed
+            if run.task(index).last_work().is_some_and(|work| work.waived.is_some()) =>
+        {
+            "accepted anyway"
+        }
         _ => status_word(run.status(index)),
     }
 }
@@ -174,7 +184,10 @@ fn badge(run: &Run, index: TaskIndex) -> String {
         first.rsplit('/').next().unwrap_or_default().trim_matches(['\'', '"']).to_owned()
     };
     let settled = matches!(run.phase(index), Phase::Working | Phase::Completed);
-    match (&task.def.work, task.attempts.last().and_then(|last| last.harness())) {
+    match (
+        &task.def.work,
+        task.live_attempt().or(task.tries().next_back()).and_then(|last| last.harness()),
+    ) {
         _ if settled && task.last_work().is_some_and(|work| work.by_hand) => "by hand".to_owned(),
         (Work::Run(_), _) => "shell".to_owned(),
         (Work::Decision, _) => "gate".to_owned(),
@@ -184,16 +197,29 @@ fn badge(run: &Run, index: TaskIndex) -> String {
 }
 
 fn record(run: &Run, index: TaskIndex, now: Timestamp) -> String {
-    let Some(last) = run.task(index).attempts.last() else { return String::new() };
+    let task = run.task(index);
+    let Some(last) = task.live_attempt().or(task.tries().next_back()) else {
+        return foretaste(&task.def);
+    };
     let mut record = match (last.duration(now), last.is_live()) {
         (Millis(..1000), true) => String::new(),
         (Millis(span), true) => format!(" · {}", Millis(span - span % 1000)),
         (span, false) => format!(" · {span}"),
     };
-    if last.number > 1 {
-        let _ = write!(record, " · try {}", last.number);
+    if let tries @ 2.. = task.tries().count() {
+        let _ = write!(record, " · try {tries}");
     }
     record
+}
+
+/// What a task that has not begun will have to pass.
+fn foretaste(def: &TaskDef) -> String {
+    let hurdles = [
+        (" · gate", def.gate.is_some() && def.work != Work::Decision),
+        (" · check", def.verify.is_some() || !def.artifacts.is_empty()),
+        (" · review", def.review.is_some()),
+    ];
+    hurdles.into_iter().filter(|&(_, has_it)| has_it).map(|(word, _)| word).collect()
 }
 
 /// It is drawn in place, because thousands of transforms would slow every repaint.

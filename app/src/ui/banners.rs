@@ -22,7 +22,8 @@ pub fn Banners() -> impl IntoView {
         <div class="banners" role="alert">
             {move || lost.get().then(|| banner("failed", sentence(CONNECTION_LOST), ().into_any()))}
             {use_context::<Board>().map(run_troubles)}
-            {move || session.slack_trouble.get().map(|why| banner("dispatched", sentence(&why), ().into_any()))}
+            {move || session.troubles.get().store.map(|why| banner("failed", sentence(&why), ().into_any()))}
+            {move || session.troubles.get().slack.map(|why| banner("dispatched", sentence(&why), ().into_any()))}
             {notice(session)}
         </div>
     }

@@ -1,4 +1,9 @@
-use leptos::{ev::SubmitEvent, html, prelude::*, task::spawn_local};
+use leptos::{
+    ev::{KeyboardEvent, SubmitEvent},
+    html,
+    prelude::*,
+    task::spawn_local,
+};
 use model::Command;
 
 use super::{start::Start, text::sentence};
@@ -120,19 +125,26 @@ pub fn Confirm(
             }
         });
     };
+    let button = NodeRef::<html::Button>::new();
+    let pressed = move |key: KeyboardEvent| {
+        if key.key() == "Enter" && (key.ctrl_key() || key.meta_key()) {
+            key.prevent_default();
+            button.get_untracked().inspect(|button| button.click());
+        }
+    };
     let why = move || {
         failure
             .get()
             .map(|why| view! { <p class="failure" role="alert">{sentence(&why.error)}</p> })
     };
     view! {
-        <form on:submit=submit>
+        <form on:submit=submit on:keydown=pressed>
             <h2 id="dialog-title">{title}</h2>
             {children()}
             {why}
             <div class="row end">
                 <button type="button" class="button" on:click=move |_| session.dialog.set(None)>"Cancel"</button>
-                <button type="submit" class=class disabled=move || busy.get() || !allowed.get()>{action}</button>
+                <button type="submit" node_ref=button class=class disabled=move || busy.get() || !allowed.get()>{action}</button>
             </div>
         </form>
     }

@@ -41,6 +41,7 @@ pub fn entries(session: Session, board: Option<Board>) -> Vec<Entry> {
     let mut entries = Vec::new();
     if let Some(board) = board {
         entries.push(entry("Copy link", Box::new(move || copy_link(board, None))));
+        entries.push(entry("Export as a plan", Box::new(move || export_plan(board))));
         entries.push(entry("Export as SVG", Box::new(move || export_svg(board))));
         entries.push(entry("Export as Mermaid", Box::new(move || export_mermaid(board))));
         entries.push(entry(
@@ -49,8 +50,7 @@ pub fn entries(session: Session, board: Option<Board>) -> Vec<Entry> {
         ));
     }
     entries.push(entry("Open a plan file…", Box::new(super::editing::file::pick)));
-    for (label, asked) in [("Start an agent…", "do=new"), ("Resume a conversation…", "do=earlier")]
-    {
+    for (label, asked) in [("New agent…", "do=new"), ("Resume a conversation…", "do=earlier")] {
         entries.push(entry(
             label,
             Box::new(move || desk::forms::send(session, asked.to_owned(), None)),
@@ -59,11 +59,12 @@ pub fn entries(session: Session, board: Option<Board>) -> Vec<Entry> {
     entries.push(entry("Notifications…", Box::new(move || attention::open_settings(session))));
     let (label, theme) = if is_dark() { ("Light theme", "light") } else { ("Dark theme", "dark") };
     entries.push(entry(label, Box::new(move || set_theme(theme))));
-    for (label, dialog) in [
-        ("Command palette", Dialog::Palette),
-        ("Keyboard", Dialog::Keys),
-        ("Clear Orca's tasks…", Dialog::Reset),
-    ] {
+    let has_orca =
+        session.runs.read_untracked().iter().any(|run| run.engine == model::Engine::Orca);
+    let reset = has_orca.then_some(("Clear Orca's tasks…", Dialog::Reset));
+    for (label, dialog) in
+        [("Command palette", Dialog::Palette), ("Keyboard", Dialog::Keys)].into_iter().chain(reset)
+    {
         entries.push(entry(label, Box::new(move || session.dialog.set(Some(dialog.clone())))));
     }
     entries
@@ -82,6 +83,17 @@ fn export_svg(board: Board) {
                 browser::download(&format!("{}.svg", board.id()), "image/svg+xml", &svg)
             }
             Ok(None) => {}
+            Err(failure) => board.session.report(failure),
+        }
+    });
+}
+
+fn export_plan(board: Board) {
+    leptos::task::spawn_local(async move {
+        match api::read_plan(board.id()).await {
+            Ok(plan) => {
+                browser::download(&format!("{}.yaml", board.id()), "application/yaml", &plan)
+            }
             Err(failure) => board.session.report(failure),
         }
     });

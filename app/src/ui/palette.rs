@@ -1,6 +1,7 @@
 //! The command palette: every action that the page offers now, every Run and every task.
 
 use leptos::{prelude::*, task::spawn_local};
+use model::{Command, Phase};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
@@ -22,7 +23,7 @@ const BUTTONS: &str = ".top :is(nav a, .tool, .controls button), .title-row butt
 
 type Action = (String, Box<dyn Fn()>);
 
-/// Those of the buttons in sight, by their names, and of the menu.
+/// Those of the buttons in sight, by their names, of the menu, and on failed tasks.
 fn actions(session: Session, board: Option<Board>) -> Vec<Action> {
     let press = |button: web_sys::Element| -> Option<Action> {
         let name = button.get_attribute("aria-label").or_else(|| button.text_content())?;
@@ -32,7 +33,28 @@ fn actions(session: Session, board: Option<Board>) -> Vec<Action> {
     };
     let buttons = document().body().into_iter().flat_map(|body| browser::all(&body, BUTTONS));
     let entries = menu::entries(session, board).into_iter();
-    buttons.filter_map(press).chain(entries.map(|(name, act)| (name.to_owned(), act))).collect()
+    let entries = entries.map(|(name, act)| (name.to_owned(), act));
+    buttons
+        .filter_map(press)
+        .chain(entries)
+        .chain(board.into_iter().flat_map(on_failures))
+        .collect()
+}
+
+fn on_failures(board: Board) -> Vec<Action> {
+    let run = board.run.read_untracked();
+    let both = |task| {
+        let def = &run.task(task).def;
+        [("Retry", Command::Retry(def.id.clone())), ("Skip", Command::Skip(def.id.clone()))].map(
+            |(word, command)| {
+                (
+                    format!("{word} {}", def.label()),
+                    Box::new(move || board.act(command.clone())) as _,
+                )
+            },
+        )
+    };
+    run.in_phase(Phase::Failed).flat_map(both).collect()
 }
 
 pub fn palette(session: Session) -> AnyView {

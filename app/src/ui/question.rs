@@ -10,20 +10,19 @@ pub fn Question(item: InboxItem) -> impl IntoView {
     let (kind, id) = (item.kind, StoredValue::new(item.id));
     let sends_text = sends_text(kind);
     let typed = RwSignal::new(String::new());
-    let answer = move |text: String| {
-        let note = kind.takes_note().then(|| typed.get_untracked());
+    let answer = move |text: String, note: Option<String>| {
         board.act(Command::Answer(id.get_value(), Answer { text, note, by: Channel::Page }));
     };
     // Enter in a gate's note must not answer it.
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         if sends_text && !typed.read_untracked().trim().is_empty() {
-            answer(typed.get_untracked());
+            answer(typed.get_untracked(), None);
         }
     };
     let option = move |option: GateOption| {
         let (shown, class) = face(kind, &option);
-        view! { <button type="button" class=class on:click=move |_| answer(option.label.clone())>{shown}</button> }
+        view! { <button type="button" class=class on:click=move |_| answer(option.label.clone(), Some(typed.get_untracked()))>{shown}</button> }
     };
     let field = field_label(kind).map(|label| {
         view! {
@@ -72,4 +71,9 @@ pub fn field_label(kind: ItemKind) -> Option<&'static str> {
 /// What is typed is an answer by itself.
 pub fn sends_text(kind: ItemKind) -> bool {
     kind.takes_text() && !kind.takes_note()
+}
+
+/// What is out of date is asked in a banner, about all such tasks at once.
+pub fn is_of_one_task(item: &InboxItem) -> bool {
+    item.kind != ItemKind::Outdated
 }

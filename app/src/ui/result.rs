@@ -49,10 +49,11 @@ pub fn dialog() -> AnyView {
     watch_pull_request(board);
     let version = board.watch(|run| format!("{:?} {}", run.branch(), run.counts().completed));
     let has_base = board.run.read_untracked().code.base.is_some();
-    let stage = board
-        .watch(|run| (run.code.finale.clone(), run.branch().map(str::to_owned), run.is_active()));
+    let stage =
+        board.watch(|run| (run.code.clone(), run.branch().map(str::to_owned), run.is_active()));
     let standing = move || {
-        let (finale, branch, is_active) = stage.get();
+        let (code, branch, is_active) = stage.get();
+        let (finale, archived) = (&code.finale, code.archived);
         let failure = finale.as_ref().and_then(|finale| finale.standing_failure());
         let output =
             finale.as_ref().map(|finale| finale.output.clone()).filter(|text| !text.is_empty());
@@ -63,12 +64,12 @@ pub fn dialog() -> AnyView {
                 board.send(Command::Accept(None, Channel::Page))
             }));
         } else if branch.is_some() {
-            actions
-                .push(button("Land in my checkout", "button go", move || deliver(Delivery::Land)));
+            let class = if code.has_landed() { "button" } else { "button go" };
+            actions.push(button("Land in my checkout", class, move || deliver(Delivery::Land)));
             actions.push(pull_request_button(board, deliver));
         }
         actions.extend(
-            (has_base && !is_active)
+            (has_base && !is_active && !archived)
                 .then(|| button("Archive", "button", move || deliver(Delivery::Archive))),
         );
         view! {
@@ -108,7 +109,10 @@ fn summary(run: &Run) -> String {
         Some((finale, _)) if finale.failure.is_none() => " It has passed its check.",
         _ => "",
     };
-    format!("{place}{check}")
+    format!(
+        "{place}{check}{}",
+        run.remarks_on_result().map(|remark| format!(" {remark}")).collect::<String>()
+    )
 }
 
 /// The first push of files that were uncommitted lists them, and takes a second press.
@@ -182,6 +186,11 @@ pub fn confirm_delete() -> AnyView {
     let act = Box::new(move || -> Attempt {
         Box::pin(async move {
             kept.set(Some(api::deliver(board.id(), Delivery::Delete).await?));
+            // However the dialog is closed, there is no Run to go back to.
+            let dialog = document().query_selector("dialog").ok().flatten();
+            dialog.inspect(|dialog| {
+                browser::listen(dialog, "close", |_: web_sys::Event| browser::go_to("/"))
+            });
             std::future::pending().await
         })
     });

@@ -10,7 +10,7 @@ use super::{
     page_title,
     panel::Panel,
     popover::Flap,
-    question::Question,
+    question::{Question, is_of_one_task},
     tools::{Search, Tools, ZOOM_STEP},
 };
 use crate::{
@@ -59,7 +59,12 @@ fn Notes() -> impl IntoView {
     let floating = Memo::new(move |_| {
         let (inbox, selection) = (board.inbox.read(), board.selection.read());
         let in_panel = |item: &&InboxItem| selection[..] == [item.task_id.clone()];
-        inbox.iter().filter(|item| !in_panel(item)).take(MOST_FLOATING).cloned().collect::<Vec<_>>()
+        inbox
+            .iter()
+            .filter(|item| !in_panel(item) && is_of_one_task(item))
+            .take(MOST_FLOATING)
+            .cloned()
+            .collect::<Vec<_>>()
     });
     Effect::new(move || {
         floating.track();

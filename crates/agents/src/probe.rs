@@ -5,7 +5,7 @@ use std::time::Duration;
 use model::Fault;
 use serde::Serialize;
 
-use crate::{Agent, Launch, Wanted};
+use crate::{Agent, Failure, Launch, Wanted};
 
 /// Shorter than a task's, as a person is waiting. Agents take up to four seconds.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
@@ -33,7 +33,13 @@ pub async fn probe(launch: Launch) -> Probe {
         let mut agent = Agent::start(Launch { patience: PATIENCE, ..launch }).await?;
         let session = agent.open(&Wanted::default()).await;
         agent.hang_up().await;
-        session
+        // What an agent that cannot even start has to say is on its standard error.
+        let stderr = agent.stderr();
+        let complaint = stderr.lines().rfind(|line| line.to_lowercase().contains("error"));
+        session.map_err(|failure| match complaint.filter(|_| failure.fault == Fault::Protocol) {
+            Some(line) => Failure::new(failure.fault, format!("{failure}: {}", line.trim())),
+            None => failure,
+        })
     };
     match opened.await {
         Ok(session) => {

@@ -43,6 +43,11 @@ impl Run {
     /// Nothing but a worker stands between the task and its work, or somebody has it in hand.
     pub fn check_free(&self, index: TaskIndex) -> Result<(), Refusal> {
         let task = self.task(index);
+        if let Some(server) = self.server_of(index).filter(|_| self.is_isolated(index)) {
+            let name = self.name(index);
+            let why = format!("`{name}` cannot be done by hand, as its worktree is on `{server}`");
+            return Err(Refusal::WrongState(why));
+        }
         let is_met =
             |&need: &TaskIndex| self.phase(need) == Phase::Completed && !self.task(need).outdated;
         let is_free = match self.phase(index) {
@@ -136,7 +141,8 @@ impl Run {
         let is_seen = |task: TaskIndex| {
             let task = self.task(task);
             matches!(task.verdict, Some(Verdict::Accepted { .. }))
-                && !(task.outdated || task.drafted || task.def.aside || task.def.joins)
+                && !(task.outdated || task.drafted)
+                && task.def.is_planned()
         };
         let is_last = |&task: &TaskIndex| {
             is_seen(task) && !self.dependents(task).iter().any(|&next| is_seen(next))

@@ -125,26 +125,29 @@ impl Run {
 
     /// The tasks whose work, merged, is the work of all.
     pub fn last_sources(&self) -> Vec<TaskIndex> {
-        self.latest_work(self.planned().collect())
+        self.latest_work(self.in_result().collect())
     }
 
     /// Those that no task needs.
     pub fn last_tasks(&self) -> Vec<TaskIndex> {
         let is_last =
             |&task: &TaskIndex| self.dependents(task).iter().all(|&next| self.task(next).def.aside);
-        self.planned().filter(is_last).collect()
+        self.in_result().filter(is_last).collect()
     }
 
     /// All but the one-off tasks, whose work is no part of the result.
-    fn planned(&self) -> impl Iterator<Item = TaskIndex> {
+    fn in_result(&self) -> impl Iterator<Item = TaskIndex> {
         (0..self.tasks.len()).filter(|&task| !self.task(task).def.aside)
     }
 
     /// Those of `tasks` with accepted work that none of the others was built on. Edges do not tell:
     /// a task may have been skipped, or kept although what it needs was rerun.
     fn latest_work(&self, mut tasks: Vec<TaskIndex>) -> Vec<TaskIndex> {
-        let work =
-            |task| Some((self.task(task).checkout()?, &self.task(task).contribution()?.commit));
+        let work = |task| {
+            // What was done in the shared folder is in the base.
+            let own = self.task(task).checkout().filter(|checkout| checkout.branch.is_some())?;
+            Some((own, &self.task(task).contribution()?.commit))
+        };
         let built_on =
             tasks.iter().filter_map(|&task| work(task)).flat_map(|(checkout, commit)| {
                 checkout.inputs.iter().filter(move |&input| input != commit)

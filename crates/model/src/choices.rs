@@ -23,6 +23,13 @@ pub struct Agent {
     pub on: Option<String>,
 }
 
+impl Agent {
+    /// Its harness, if that is a shell command.
+    pub fn command(&self) -> Option<&str> {
+        self.harness.as_ref().filter(|harness| harness.is_command()).map(Harness::as_str)
+    }
+}
+
 /// Who does an agent task, all sources considered.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ResolvedAgent {
@@ -74,6 +81,11 @@ pub enum Choice {
 }
 
 impl Choice {
+    /// It stands in for answers that a person would otherwise be asked for.
+    pub fn grants(&self) -> bool {
+        matches!(self, Self::Permissions(_) | Self::MayPush)
+    }
+
     pub(crate) fn tasks(&self) -> Vec<&TaskId> {
         match self {
             Self::Harness(tasks, _)

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, GitId, PullRequest, Run, TaskIndex, is_default};
+use crate::{Channel, GitId, PullRequest, Run, Task, TaskIndex, is_default};
 
 const NAMES_KEPT: usize = 200;
 const NAMES_SHOWN: usize = 10;
@@ -151,7 +151,7 @@ pub struct Code {
     /// The commit that we last pushed as the result.
     pub pushed: Option<GitId>,
     pub pull_request: Option<PullRequest>,
-    /// The result that was brought into the person's checkout.
+    /// The result, as we made it, that was last brought into the person's checkout.
     pub landed: Option<GitId>,
     #[serde(skip_serializing_if = "is_default")]
     pub archived: bool,
@@ -173,12 +173,22 @@ pub enum CodeEvent {
 }
 
 impl Code {
+    pub fn has_landed(&self) -> bool {
+        self.result.as_ref().is_some_and(|result| Some(&result.commit) == self.landed.as_ref())
+    }
+
     pub(crate) fn apply(&mut self, event: CodeEvent) {
         match event {
             CodeEvent::Planned(plan) => (self.plan, self.finale) = (plan, None),
             CodeEvent::Based(base) => self.base = Some(base),
             CodeEvent::Resolved(resolution) => self.resolutions.push(resolution),
-            CodeEvent::Branched(result) => self.result = Some(result),
+            CodeEvent::Branched(result) => {
+                // A pull request is of one branch.
+                if self.result.as_ref().is_some_and(|earlier| earlier.name != result.name) {
+                    (self.pull_request, self.pushed) = (None, None);
+                }
+                self.result = Some(result);
+            }
             CodeEvent::Concluded(finale) => self.finale = finale,
             CodeEvent::Pushed(commit) => self.pushed = Some(commit),
             CodeEvent::PullRequest(request) => self.pull_request = request,
@@ -209,6 +219,19 @@ impl Run {
     /// The result branch, while it holds the work of every task as that stands now.
     pub fn branch(&self) -> Option<&str> {
         self.code.finale.as_ref().and(self.code.result.as_ref()).map(|result| result.name.as_str())
+    }
+
+    /// What a person should know of the result, and what they have done with it.
+    pub fn remarks_on_result(&self) -> impl Iterator<Item = String> {
+        let is_waived = |task: &&Task| task.last_work().is_some_and(|work| work.waived.is_some());
+        let waived: Files =
+            self.tasks.iter().filter(is_waived).map(|task| task.def.label().to_owned()).collect();
+        let remarks = [
+            (!waived.is_empty()).then(|| format!("Accepted without passing: {waived}.")),
+            self.code.has_landed().then(|| "It has landed.".to_owned()),
+            self.code.archived.then(|| "The Run is archived.".to_owned()),
+        ];
+        remarks.into_iter().flatten()
     }
 
     /// Every task is completed, and none is out of date.

@@ -44,6 +44,43 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// It may let tasks start, so on Orca it takes the Run, and Orca must hear of it.
+    pub fn needs_coordinator(&self) -> bool {
+        match self {
+            Self::Start
+            | Self::Resume { .. }
+            | Self::Retry(_)
+            | Self::Rerun
+            | Self::Accept(..)
+            | Self::Skip(_)
+            | Self::Answer(..)
+            | Self::Attend
+            | Self::Take(_)
+            | Self::Mark(..) => true,
+            Self::Pause
+            | Self::Park
+            | Self::Stop
+            | Self::StopTask(_)
+            | Self::Link(_)
+            | Self::Choose(_) => false,
+        }
+    }
+
+    /// It decides or grants something, which a task must not do for itself.
+    pub fn is_for_people(&self) -> bool {
+        match self {
+            Self::Answer(..)
+            | Self::Skip(_)
+            | Self::Accept(..)
+            | Self::Take(_)
+            | Self::Mark(..) => true,
+            Self::Choose(choice) => choice.grants(),
+            _ => false,
+        }
+    }
+}
+
 /// Why a [`Command`] changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -332,10 +369,13 @@ impl Run {
             Request::STOP if request.kind.is_alarm() => self.halt(task, Halt::Abort)?,
             _ => Vec::new(),
         };
-        let answered = TaskEvent::RequestAnswered {
-            id: request.id.clone(),
-            answer: Answer { text, ..answer },
+        // A worker is given one text.
+        let (text, note) = match answer.note {
+            Some(note) if takes_any_text => (format!("{text}\n{note}"), None),
+            note => (text, note),
         };
+        let answer = Answer { text, note, by: answer.by };
+        let answered = TaskEvent::RequestAnswered { id: request.id.clone(), answer };
         Ok(std::iter::once(self.event(task, answered)).chain(effects).collect())
     }
 

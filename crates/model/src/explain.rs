@@ -225,8 +225,9 @@ impl Run {
         if task.drafted {
             return "held until the draft is published or discarded".to_owned();
         }
-        if let Some(left) = remote_worker_left(task) {
-            return left;
+        let replaced = self.editing.successor.as_ref().and_then(|_| self.hold());
+        if let Some(why) = replaced.or_else(|| remote_worker_left(task)) {
+            return why;
         }
         let last = task.attempts.last().and_then(|attempt| attempt.ending.as_ref());
         match self.mode {

@@ -28,8 +28,11 @@ impl Run {
         let facts = &mut self.facts;
         facts.seq = seq;
         match event {
-            Event::Task(id, event @ TaskEvent::Stacked(_)) => {
-                facts.editing.revision = seq;
+            Event::Task(id, event @ TaskEvent::Stacked(lower)) => {
+                let name = |id: &TaskId| self.find(id.as_str()).map(|task| self.name(task).into());
+                let edge = name(lower).zip(name(id));
+                self.facts.editing.stacked.extend(edge);
+                self.facts.editing.revision += 1;
                 self.apply_to_task(id, event, at);
                 return self.reshape();
             }
@@ -40,7 +43,7 @@ impl Run {
             }
             Event::Plan(event) => return self.apply_to_plan(event),
             Event::TasksAdded(defs) => {
-                facts.editing.revision = seq;
+                facts.editing.revision += 1;
                 let on_orca = facts.info.engine == Engine::Orca;
                 facts.tasks.extend(defs.iter().map(|def| Task {
                     // Orca has yet to be told of a planned gate, or that the task is finished.
@@ -51,9 +54,11 @@ impl Run {
                 return self.reshape();
             }
             Event::TasksRemoved(ids) => {
-                facts.editing.revision = seq;
+                facts.editing.revision += 1;
                 let gone: HashSet<_> = ids.iter().collect();
-                facts.tasks.retain(|task| !gone.contains(&task.def.id));
+                let removed = facts.tasks.extract_if(.., |task| gone.contains(&task.def.id));
+                // `archive` must still find their worktrees.
+                facts.editing.removed.extend(removed.filter(|task| !task.checkouts.is_empty()));
                 return self.reshape();
             }
             Event::Pinned(workspace) => facts.workspace = Some(workspace.clone()),
@@ -97,6 +102,11 @@ impl Run {
             Event::Terminal(terminal) => facts.terminal.clone_from(terminal),
         }
         Changed::Run
+    }
+
+    /// For a copy that shows what an event would do. It gets no number and no time.
+    pub fn suppose(&mut self, event: Event) {
+        self.apply(&Recorded { seq: self.seq, at: self.info.created_at, event });
     }
 
     fn reshape(&mut self) -> Changed {
@@ -199,7 +209,10 @@ impl Task {
                 let cleared = self.checkouts.iter_mut().filter(|checkout| checkout.path == *path);
                 cleared.for_each(|checkout| checkout.fate = fate.clone());
             }
-            TaskEvent::Next(next) => self.next = next.clone(),
+            TaskEvent::Next(next) => {
+                self.referrals.pop_if(|referral| referral.answer.is_none());
+                self.next = next.clone();
+            }
             TaskEvent::Referred { id, matter } => {
                 (self.next, self.deferral) = (Next::Work, None);
                 let (id, matter) = (id.clone(), matter.clone());
@@ -305,7 +318,7 @@ impl Task {
         self.checkouts.push(checkout.clone());
     }
 
-    fn supersede(&mut self) {
+    pub(crate) fn supersede(&mut self) {
         self.drop_plans();
         self.checkouts.iter_mut().for_each(|checkout| checkout.superseded = true);
     }

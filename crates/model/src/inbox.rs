@@ -80,6 +80,9 @@ impl ItemKind {
 impl Run {
     /// Gates whose task's needs are met, what live workers ask, and paused harnesses.
     pub fn inbox(&self) -> Vec<InboxItem> {
+        if self.code.archived {
+            return Vec::new();
+        }
         let gates = self.in_phase(Phase::Gated).flat_map(|task| {
             self.task(task).pending_gates().map(move |gate| InboxItem {
                 options: gate.def.offered(),
@@ -145,6 +148,9 @@ impl Run {
 
     /// How many tasks wait for a person.
     pub fn waiting_on_people(&self) -> usize {
+        if self.code.archived {
+            return 0;
+        }
         let asking =
             self.live_attempts().filter(|(_, attempt)| attempt.open_requests().next().is_some());
         self.in_phase(Phase::Gated).len()

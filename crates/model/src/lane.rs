@@ -71,6 +71,10 @@ impl Run {
                 "only a lane that has ended can be resumed".to_owned(),
             ));
         }
+        if self.code.archived && self.code.base.is_some() {
+            let why = "this lane's worktree was archived; land its branch, and start a new lane";
+            return Err(Refusal::WrongState(why.to_owned()));
+        }
         let prompted = TaskEvent::Prompted { prompt: prompt.to_owned(), timeout };
         Ok(vec![self.event(0, prompted), Event::Started])
     }

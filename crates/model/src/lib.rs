@@ -73,7 +73,7 @@ pub use outage::{Outage, OutageEvent};
 pub use outline::{Forecast, Outline};
 pub use plan::{Engine, Plan, TaskDef, Work};
 pub use pull_request::{CiState, MergeState, PullRequest, ReviewState, Standing};
-pub use referral::{Conflict, Matter, Referral};
+pub use referral::{Conflict, Matter, REQUEST_CHANGES, Referral};
 pub use run::{Assembly, Facts, Mode, Run, RunInfo, Seat};
 pub use spent::Spent;
 pub use task::{Deferral, Task, TaskIndex, Verdict};
@@ -82,7 +82,8 @@ pub use transcript::{
     ChangedFile, Cost, Entry, Item, ToolCall, ToolKind, ToolStatus, TranscriptPage, Usage,
 };
 pub use views::{
-    CodePreview, Diff, LogPage, Piece, Preview, PreviewCommand, Problem, RunSummary, Update,
+    CodePreview, Diff, LogPage, Piece, Preview, PreviewCommand, Problem, RunSummary, Troubles,
+    Update,
 };
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

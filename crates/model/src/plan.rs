@@ -129,6 +129,26 @@ impl TaskDef {
         }
     }
 
+    /// Its author wrote it: it is neither a one-off task nor one that we added.
+    pub fn is_planned(&self) -> bool {
+        !self.aside && !self.joins
+    }
+
+    /// All of it that is given to a shell, each after the words for what it does there.
+    pub fn commands(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let reviewer = match &self.review {
+            Some(Review::Agent { agent, .. }) => agent.command(),
+            _ => None,
+        };
+        let all = [
+            ("runs", matches!(self.work, Work::Run(_)).then(|| self.text())),
+            ("verifies with", self.verify.as_deref()),
+            ("is done by", self.agent.command()),
+            ("is reviewed by", reviewer),
+        ];
+        all.into_iter().filter_map(|(words, command)| Some((words, command?)))
+    }
+
     pub fn is_agent(&self) -> bool {
         matches!(self.work, Work::Spec(_))
     }

@@ -9,7 +9,21 @@ use crate::{
 };
 
 const APPROVE: &str = "Approve";
-const REQUEST_CHANGES: &str = "Request changes";
+pub const REQUEST_CHANGES: &str = "Request changes";
+const ASSENT: [&str; 12] = [
+    "y",
+    "yes",
+    "ok",
+    "okay",
+    "lgtm",
+    "good",
+    "fine",
+    "looks good",
+    "accept",
+    "ship it",
+    "approve",
+    "approved",
+];
 const REJECT: &str = "Reject";
 const BY_AGENT: &str = "Let an agent resolve it";
 const BY_HAND: &str = "Resolved by hand";
@@ -123,7 +137,7 @@ impl Run {
                     0 => "It changed no file.".to_owned(),
                     _ => format!("It changed {}.", work.files),
                 });
-                let ask = format!("Is the work of {} good?", self.short_label(index));
+                let ask = format!("Is the work of “{}” good?", self.task(index).def.label());
                 [Some(ask), changed, why.clone()]
             }
             Matter::Conflict(conflict) => {
@@ -210,6 +224,12 @@ impl Run {
         } else if GateOption::new(typed).refuses {
             let note = answer.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
             return settle(REJECT, Verdict::Failed { why: format!("rejected in review{note}") });
+        }
+        // Neither a verdict that is sure enough to accept work on, nor anything to change.
+        let bare = typed.trim_end_matches(['.', '!']).to_lowercase();
+        if ASSENT.contains(&bare.as_str()) || bare.parse::<u32>().is_ok() {
+            let options = [APPROVE, REJECT, "what should change"].map(str::to_owned).into();
+            return Err(Refusal::UnclearAnswer { text: typed.to_owned(), options });
         }
         let said = Some(typed).filter(|_| !is(REQUEST_CHANGES) && !is(""));
         let comment = said.into_iter().chain(answer.note.as_deref()).collect::<Vec<_>>().join("\n");

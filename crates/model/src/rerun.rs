@@ -110,11 +110,11 @@ impl Run {
 
     /// An out-of-date task that holds back one that has yet to run.
     pub(crate) fn stale_need(&self) -> Option<TaskIndex> {
-        let waits = |task: TaskIndex| self.phase(task) == Phase::Waiting;
-        let holds_back = |&task: &TaskIndex| self.descendants(task).into_iter().any(waits);
-        self.outdated()
-            .filter(|_| self.is_active() && self.in_phase(Phase::Waiting).len() > 0)
-            .find(holds_back)
+        if !self.is_active() || self.outdated().len() == 0 {
+            return None;
+        }
+        let waiting: Vec<_> = self.in_phase(Phase::Waiting).collect();
+        self.with_ancestors(&waiting).into_iter().filter(|&task| self.task(task).outdated).min()
     }
 
     pub(crate) fn stale_item_id(&self) -> ItemId {

@@ -109,6 +109,11 @@ impl Task {
         }
     }
 
+    pub(crate) fn has_history(&self) -> bool {
+        self.verdict.is_some()
+            || !(self.attempts.is_empty() && self.gates.is_empty() && self.checkouts.is_empty())
+    }
+
     pub fn live_attempt(&self) -> Option<&Attempt> {
         self.attempts.last().filter(|attempt| attempt.is_live())
     }
@@ -116,6 +121,13 @@ impl Task {
     /// The latest attempt at the task itself, rather than at a review or a conflict.
     pub fn last_work(&self) -> Option<&Attempt> {
         self.attempts.iter().rfind(|attempt| attempt.role == Role::Work)
+    }
+
+    /// The attempts at the work itself: no reviews or merges, nor the taking of work as it is.
+    pub fn tries(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
+        self.attempts
+            .iter()
+            .filter(|attempt| attempt.role == Role::Work && attempt.waived.is_none())
     }
 
     pub fn attempt(&self, number: u32) -> Option<&Attempt> {
@@ -133,6 +145,13 @@ impl Task {
     /// The latest answer that opened one of its gates.
     pub fn approval(&self) -> Option<&Answer> {
         self.gates.iter().rev().find_map(Gate::approval)
+    }
+
+    /// What its work is told: the answer to the plan's own gate, whatever was asked since.
+    pub fn answer(&self) -> Option<&Answer> {
+        let own = self.def.gate.as_ref().map(|gate| &gate.question);
+        let mut asked = self.gates.iter().rev().filter(|gate| Some(&gate.def.question) == own);
+        asked.find_map(Gate::approval).or(self.approval())
     }
 
     /// What the task produced, or the last output of its failure.

@@ -54,12 +54,20 @@ pub enum Update {
     Output(Vec<TaskId>),
     /// All Runs, newest first.
     Runs(Vec<RunSummary>),
-    /// Why Slack cannot be used, or that it can again.
-    SlackTrouble(Option<String>),
+    Troubles(Troubles),
     /// Of any Run.
     News(crate::News),
     /// Every piece of a page that the server renders, in order.
     Pieces(Vec<Piece>),
+}
+
+/// What is wrong with the server as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Troubles {
+    /// Why the last change could not be stored.
+    pub store: Option<String>,
+    /// Why Slack cannot be used.
+    pub slack: Option<String>,
 }
 
 /// An element of a page that the server renders.

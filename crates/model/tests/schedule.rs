@@ -72,7 +72,7 @@ impl Sim {
     fn has_released(&self, need: &TaskId) -> bool {
         let task = self.run.tasks.iter().find(|task| task.def.id == *need).unwrap();
         match task.verdict {
-            Some(Verdict::Accepted { .. }) => true,
+            Some(Verdict::Accepted { .. }) => !task.outdated,
             Some(Verdict::Skipped) => task.def.needs.iter().all(|need| self.has_released(need)),
             _ => false,
         }
@@ -154,8 +154,11 @@ impl Sim {
             };
             self.finish(task, outcome);
         } else if let Some(item) = rng.choice(self.run.inbox()) {
-            let text =
-                ["approved", "approved", "approved", "No", "perhaps"][rng.usize(..5)].to_owned();
+            let answers: &[_] = match item.kind {
+                ItemKind::Outdated => &["Rerun", "Keep"],
+                _ => &["approved", "approved", "approved", "No", "perhaps"],
+            };
+            let text = answers[rng.usize(..answers.len())].to_owned();
             self.command(&Command::Answer(item.id, Answer { text, note: None, by: Channel::Api }));
         } else {
             return false;

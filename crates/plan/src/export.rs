@@ -2,11 +2,13 @@
 
 use model::{Plan, Run, TaskDef, TaskIndex, Work};
 
+const HEADING: &str = "# Has the edits made in the page up to revision ";
+
 /// Its plan with the draft, if any. What a person chose for the Run alone, such as a harness, is no
 /// part of that, so the file can be applied to the Run again without changing it.
 pub fn export(run: &Run) -> Plan {
     let run = &run.drafted();
-    let is_planned = |&task: &TaskIndex| !run.task(task).def.joins && !run.task(task).def.aside;
+    let is_planned = |&task: &TaskIndex| run.task(task).def.is_planned();
     let task = |index| {
         let mut def = task_of(run, index);
         def.needs.retain(|need| run.find(need.as_str()).as_ref().is_some_and(is_planned));
@@ -22,6 +24,20 @@ pub fn export(run: &Run) -> Plan {
         code: model::CodePlan { isolation: Some(run.isolation()), ..run.code.plan.clone() },
         tasks: (0..run.tasks.len()).filter(is_planned).map(task).collect(),
     }
+}
+
+/// [`export`] as YAML. If it has edits that were made in the page, its first line says so.
+pub fn export_file(run: &Run) -> String {
+    let latest = run.editing.retouched.values().max();
+    let heading = latest.map(|revision| format!("{HEADING}{revision}\n")).unwrap_or_default();
+    heading + &crate::write(&export(run))
+}
+
+/// The revision that the first line of an [`export_file`] names, or else 0.
+pub fn exported_at(text: &str) -> u64 {
+    let named =
+        text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(HEADING));
+    named.and_then(|revision| revision.trim().parse().ok()).unwrap_or_default()
 }
 
 fn task_of(run: &Run, index: TaskIndex) -> TaskDef {

@@ -20,7 +20,7 @@ use model::{Engine, Plan, limits};
 use diagnostic::Place;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use emit::yaml;
-pub use export::{export, extra_gates};
+pub use export::{export, export_file, exported_at, extra_gates};
 pub use import::{Format, Import, Selection};
 use reader::Reader;
 pub use schema::schema;

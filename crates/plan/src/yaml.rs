@@ -13,6 +13,7 @@ const TOO_MANY: &str = "this plan is over the limits of 10,000 tasks and 100,000
 const MAX_DEPTH: usize = 32;
 /// Far more than a plan within the limits can have, and few enough to hold in memory.
 const MAX_NODES: usize = 1_000_000;
+const MAX_FLOW_ITEMS: usize = MAX_NODES / 2;
 
 #[derive(Debug)]
 pub struct Node {
@@ -58,6 +59,9 @@ pub fn parse(text: &str) -> Result<Rc<Node>, Diagnostic> {
         return Err(Place { line, column: 1 }
             .problem("this file has a NUL byte, so it is not UTF-8 text; save it as UTF-8"));
     }
+    if longest_flow(text) > MAX_FLOW_ITEMS {
+        return Err(Place::START.problem(TOO_MANY));
+    }
     let text = join_surrogates(text);
     let mut tree = Tree::default();
     for step in Parser::new_from_str(&text) {
@@ -65,6 +69,27 @@ pub fn parse(text: &str) -> Result<Rc<Node>, Diagnostic> {
         tree.take(event, span)?;
     }
     tree.root.ok_or_else(|| Place::START.problem("this plan is empty; it needs `tasks`"))
+}
+
+/// About the most items between one outermost pair of brackets, as all of a JSON file is. The
+/// parser holds those in memory before it gives the first.
+fn longest_flow(text: &str) -> usize {
+    let (mut depth, mut items, mut longest, mut is_quoted) = (0_usize, 0, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\n' => is_quoted = false,
+            b'"' => is_quoted = !is_quoted,
+            b'\\' if is_quoted => _ = bytes.next(),
+            _ if is_quoted => {}
+            b'[' | b'{' => (depth, items) = (depth + 1, if depth == 0 { 0 } else { items + 1 }),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' if depth > 0 => items += 1,
+            _ => {}
+        }
+        longest = longest.max(items);
+    }
+    longest
 }
 
 #[derive(Default)]

@@ -127,7 +127,7 @@ fn terms(run: &Run, index: TaskIndex) -> Vec<String> {
     let terms = [
         base.map(|_| "You have a git worktree of your own, with the work of the tasks before yours. Whatever you leave in it is committed for you. Stay on its branch, and do not push.".to_owned()),
         base.filter(|base| !base.prefix.is_empty()).map(|base| format!("The project is in its folder `{}`.", base.prefix)),
-        task.checkout().map(|_| "The work of the earlier attempts is still there.".to_owned()),
+        task.checkout().filter(|own| own.fate != model::Fate::Removed).map(|_| "The work of the earlier attempts is still there. Your report replaces theirs, so let it sum up the whole task.".to_owned()),
         (!def.artifacts.is_empty()).then(|| format!("These must exist and not be empty: {}", def.artifacts.join(", "))),
         def.verify.as_ref().map(|command| format!("This must pass:\n\n```sh\n{}\n```", command.trim_end())),
     ];

@@ -19,11 +19,14 @@ pub enum Error {
     Blocked(Vec<Problem>),
     #[error(transparent)]
     Orca(#[from] OrcaError),
-    #[error("the database cannot be used: {0}")]
+    #[error("{}", explain(.0))]
     Store(#[from] rusqlite::Error),
     #[error("the database holds something that this version cannot read: {0}")]
     Unreadable(#[from] serde_json::Error),
-    #[error("the database has format {found}, from a newer orca-dag; this one reads up to {known}")]
+    #[error(
+        "the database has format {found}, from a newer orca-dag; this one reads up to {known}. \
+         Upgrade, or set ORCA_DAG_HOME to another folder"
+    )]
     NewerStore { found: u32, known: u32 },
     #[error("{path}: {source}")]
     File { path: String, source: Arc<io::Error> },
@@ -58,6 +61,22 @@ impl Error {
 
     pub(crate) fn file(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::File { path: path.display().to_string(), source: Arc::new(source) }
+    }
+}
+
+fn explain(error: &rusqlite::Error) -> String {
+    use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure};
+    let database = "orca-dag.db in ORCA_DAG_HOME";
+    match error.sqlite_error_code() {
+        Some(DiskFull) => format!("the disk is full, so {database} cannot be written"),
+        // SQLite says no more than this when it has no room for its index.
+        Some(SystemIoFailure) => {
+            format!("the disk is full or failing, so {database} cannot be used")
+        }
+        Some(DatabaseCorrupt | NotADatabase) => format!(
+            "{database} is damaged ({error}), and is left as it is; restore it, or move it away to start afresh"
+        ),
+        _ => format!("{database} cannot be used: {error}"),
     }
 }
 

@@ -36,7 +36,7 @@ impl RunFolder {
 
     /// Apart from the rest, as one with uncommitted work outlives the Run's record.
     pub fn worktrees(&self) -> PathBuf {
-        self.home().join("worktrees").join(self.name())
+        worktrees(self.home()).join(self.name())
     }
 
     /// Where the Run's own `verify` runs.
@@ -118,6 +118,31 @@ pub fn scratch_folder(home: &Path) -> PathBuf {
     home.join("scratch")
 }
 
+pub(crate) fn worktrees(home: &Path) -> PathBuf {
+    home.join("worktrees")
+}
+
 pub(crate) fn database(home: &Path) -> PathBuf {
     home.join("orca-dag.db")
+}
+
+/// A file, or a folder with all that it holds. A link is copied as a link, and none is written through.
+pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let kind = from.symlink_metadata()?.file_type();
+    if to.symlink_metadata().is_ok_and(|there| !there.is_dir()) {
+        fs::remove_file(to)?;
+    }
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if kind.is_symlink() {
+        std::os::unix::fs::symlink(fs::read_link(from)?, to)
+    } else if kind.is_dir() {
+        fs::read_dir(from)?.try_for_each(|entry| {
+            let name = entry?.file_name();
+            copy(&from.join(&name), &to.join(&name))
+        })
+    } else if kind.is_file() {
+        fs::copy(from, to).map(drop)
+    } else {
+        Ok(())
+    }
 }

@@ -1,17 +1,24 @@
 //! Works out a Run's [`Outline`].
 
-use std::{cmp::Reverse, collections::BinaryHeap, path::Path, sync::Arc};
+use std::{cmp::Reverse, collections::BinaryHeap, path::Path};
 
 use fixedbitset::FixedBitSet;
-use model::{Event, Forecast, Millis, Outline, Phase, Plan, Recorded, Run, TaskIndex, Work};
+use model::{Forecast, Millis, Outline, Phase, Plan, Run, TaskIndex, Work};
 
-use crate::{Result, clock, config, past_times, service::info_of};
+use crate::{
+    Result,
+    fleet::{Kin, Medians},
+    folders,
+    service::rehearsal,
+    store::Store,
+};
 
-/// Earlier Runs of `workspace` under `home` stand in for missing estimates. Needs no server.
-pub fn outline(run: &Run, home: &Path, workspace: Option<&Path>) -> Outline {
-    let graph = Graph::new(run);
-    let past = workspace.map(|workspace| past_times::of(run, home, workspace)).unwrap_or_default();
-    let known = |task: TaskIndex| run.task(task).def.estimate.or(past.get(&task).copied());
+/// Earlier Runs under `home` stand in for missing estimates. Needs no server.
+pub fn outline(run: &Run, home: &Path) -> Outline {
+    let (graph, past) = (Graph::new(run), history(run, home).unwrap_or_default());
+    let known = |task: TaskIndex| {
+        run.task(task).def.estimate.or_else(|| past.tasks.get(run.name(task))?.time_ms)
+    };
     let takes_time =
         |&task: &TaskIndex| graph.is_open(task) && run.task(task).def.work != Work::Decision;
     let working: Vec<_> = (0..run.tasks.len()).filter(takes_time).collect();
@@ -31,16 +38,7 @@ pub fn outline(run: &Run, home: &Path, workspace: Option<&Path>) -> Outline {
         from_history: given.len() - estimated,
         assumed: working.len() - given.len(),
     });
-    let name = |task: TaskIndex| {
-        let def = &run.task(task).def;
-        // Orca's own ids mean nothing to a person.
-        if run.on_orca() && def.alias.is_none() && def.id.as_str().starts_with("task_") {
-            def.label()
-        } else {
-            def.name()
-        }
-        .to_owned()
-    };
+    let name = |task| run.short_label(task).to_owned();
     let levels = graph.levels();
     Outline {
         depth: levels.len(),
@@ -55,14 +53,15 @@ pub fn outline(run: &Run, home: &Path, workspace: Option<&Path>) -> Outline {
     }
 }
 
+/// History that cannot be read is none.
+fn history(run: &Run, home: &Path) -> Option<Medians> {
+    let path = Some(folders::database(home)).filter(|path| path.exists())?;
+    Store::open(&path).ok()?.medians(&Kin::of(run)).ok()
+}
+
 /// Of the Run that `plan` would become. `name` is its objective unless it states one.
 pub fn outline_of_plan(plan: &Plan, name: &str, home: &Path, workspace: &Path) -> Result<Outline> {
-    let mut run = Run::new(info_of(plan, plan.objective.as_deref().unwrap_or(name)));
-    let tasks = Event::TasksAdded(plan.tasks.iter().cloned().map(Arc::new).collect());
-    run.apply(&Recorded { seq: 0, at: clock::now(), event: tasks });
-    let choices = Event::FallbackRead(config::load(workspace)?.choices(&run));
-    run.apply(&Recorded { seq: 0, at: clock::now(), event: choices });
-    Ok(outline(&run, home, Some(workspace)))
+    Ok(outline(&rehearsal(plan, name, workspace)?, home))
 }
 
 struct Graph<'a> {

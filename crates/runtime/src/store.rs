@@ -31,11 +31,13 @@ const MIGRATIONS: &[&str] = &["
         shown_until INTEGER NOT NULL,
         in_play INTEGER NOT NULL,
         kin TEXT NOT NULL,
+        objective TEXT NOT NULL,
         fleet_rows TEXT NOT NULL,
         figures TEXT NOT NULL
     ) STRICT;
     CREATE INDEX digests_by_time ON digests (shown_until);
     CREATE INDEX digests_by_kin ON digests (kin);
+    CREATE INDEX digests_by_objective ON digests (objective);
     CREATE INDEX digests_in_play ON digests (key) WHERE in_play;
 "];
 const FORMAT: u32 = MIGRATIONS.len() as u32;
@@ -140,6 +142,11 @@ impl Store {
         )?;
         transaction.execute("DELETE FROM runs WHERE key = ?", [key.0])?;
         Ok(transaction.commit()?)
+    }
+
+    /// Moves all that is in the log into the database's own file, so that a copy of that is whole.
+    pub fn checkpoint(&self) -> Result<()> {
+        Ok(self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     pub fn drop_cache(&self) {

@@ -3,7 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use model::{Answer, Channel, Command, InboxItem, Refusal, Request};
+use model::{Answer, Channel, Command, InboxItem, ItemKind, REQUEST_CHANGES, Refusal, Request};
 use runtime::{Error, clock::Backoff};
 use serde_json::{Value, json};
 
@@ -90,11 +90,13 @@ fn pressed(bridge: &Bridge, owner: &SlackId, payload: &Value) -> Option<Receipt>
     let (mark, place) = value.split_once('.').unwrap_or((value, ""));
     let Some(item) = open_item(bridge, mark) else { return Some(Receipt::default()) };
     let is_whole = cards::may_be_allowed(&item);
-    if action["action_id"] == TYPE_ACTION && is_whole {
+    let option = place.parse().ok().and_then(|place: usize| item.options.get(place));
+    let needs_words =
+        item.kind == ItemKind::Review && option.is_some_and(|it| it.label == REQUEST_CHANGES);
+    if (action["action_id"] == TYPE_ACTION || needs_words) && is_whole {
         let (trigger, view) = (text(&payload["trigger_id"]).to_owned(), cards::dialog(&item, mark));
         return Some(Receipt { errors: None, then: Some(Sequel::OpenDialog { trigger, view }) });
     }
-    let option = place.parse().ok().and_then(|place: usize| item.options.get(place));
     let option = option.filter(|_| text(&action["action_id"]).starts_with(OPTION_ACTION));
     let Some(option) = option.filter(|option| is_whole || option.label == Request::DENY) else {
         return Some(Receipt::default());

@@ -76,11 +76,9 @@ impl Slack {
             return None;
         }
         let started = Self::try_start(service, home, page).await;
-        let refuse = |problem| {
-            tracing::warn!("Slack is off: {problem}");
-            service.slack_trouble.send_replace(Some(format!("Slack is off: {problem}")));
-        };
-        started.map_err(refuse).ok()
+        started
+            .map_err(|problem| service.report_slack(Some(format!("Slack is off: {problem}"))))
+            .ok()
     }
 
     async fn try_start(service: &Service, home: &Path, page: String) -> Result<Self, Problem> {
@@ -129,13 +127,6 @@ impl Bridge {
         troubles[duty as usize] = trouble;
         let first = troubles.iter().flatten().next();
         let shown = first.map(|why| format!("{why}. Runs go on, and can be answered here"));
-        self.service.slack_trouble.send_if_modified(|old| {
-            let is_news = *old != shown;
-            if let Some(why) = first.filter(|_| is_news) {
-                tracing::warn!("{why}");
-            }
-            *old = shown;
-            is_news
-        });
+        self.service.report_slack(shown);
     }
 }

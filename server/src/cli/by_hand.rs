@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use model::{Mark, Outcome, Phase, Run, RunId, TaskId};
+use model::{Mark, Outcome, Phase, Run, RunId, RunState, TaskId};
 use runtime::{Handout, OneOff, orca::quote};
 use serde_json::json;
 
@@ -168,8 +168,6 @@ pub fn mark(context: &Context, options: Marking) -> Result<ExitCode> {
     let Marking { run: id, task, outcome, note, yes } = options;
     let client = context.client()?;
     confirm_seat(context, &client, &id, yes)?;
-    let before = client.run(&id)?;
-    let index = before.named(&task).map_err(runtime::Error::from)?;
     let mark = match outcome {
         Word::Done => Mark::Done,
         Word::Failed => Mark::Failed,
@@ -182,14 +180,17 @@ pub fn mark(context: &Context, options: Marking) -> Result<ExitCode> {
         caller: client.caller(),
     };
     client.post::<crate::http::wire::Done>(&run_path(&id, "/mark"), &request)?;
-    if mark == Mark::Done && before.is_isolated(index) && before.task(index).checkout().is_none() {
+
+    let run = client.run(&id)?;
+    let index = run.named(&task).map_err(runtime::Error::from)?;
+    let checkout =
+        run.task(index).checkout().filter(|_| mark == Mark::Done && run.is_isolated(index));
+    if checkout.and_then(|own| own.work.as_ref()).is_some_and(|work| work.files.is_empty()) {
         context.out.warn(format!(
             "`{task}` passes on no code; for that, work in the worktree that `orca-dag next` makes"
         ));
     }
-
-    let run = client.run(&id)?;
-    let index = run.named(&task).map_err(runtime::Error::from)?;
+    let place = checkout.map(|own| format!(" in {}", own.path)).unwrap_or_default();
     let mut since = run
         .task(index)
         .attempts
@@ -204,6 +205,9 @@ pub fn mark(context: &Context, options: Marking) -> Result<ExitCode> {
         }
         _ => None,
     });
+    let was_stopped = run.state() == RunState::Stopped && run.phase(index) != Phase::Completed;
+    let objection =
+        objection.or(was_stopped.then(|| "the Run was stopped before its checks ended".to_owned()));
     let objection = objection.filter(|_| mark == Mark::Done).map(|why| why.trim_end().to_owned());
     let items: Vec<_> =
         run.inbox().into_iter().filter(|item| item.task_id == run.task(index).def.id).collect();
@@ -211,7 +215,9 @@ pub fn mark(context: &Context, options: Marking) -> Result<ExitCode> {
     context.out.result(&json, || {
         let first = objection.as_ref().map_or_else(
             || standing(&run, index),
-            |why| format!("{task} is not accepted: {why}\nMend the work, and mark it again."),
+            |why| {
+                format!("{task} is not accepted: {why}\nMend the work{place}, and mark it again.")
+            },
         );
         [first].into_iter().chain(items.iter().map(prompt::describe)).collect::<Vec<_>>().join("\n")
     });

@@ -183,6 +183,7 @@ pub fn whereabouts(run: &Run) -> Option<String> {
         ));
     }
     lines.extend(run.branch().map(|branch| format!("Branch: {branch}")));
+    lines.extend(run.remarks_on_result());
     lines.extend(
         code.pull_request.as_ref().map(|request| format!("Pull request: {}", describe(request))),
     );
@@ -193,7 +194,7 @@ pub fn whereabouts(run: &Run) -> Option<String> {
         )),
         Some(finale) => {
             lines.extend(finale.waived.map(|by| format!("The result failed its check, and was accepted anyway {by}.")));
-            if run.branch().is_some() && code.landed.is_none() {
+            if run.branch().is_some() && !code.has_landed() {
                 lines.push(format!("Next: orca-dag diff {id}, orca-dag land {id} or orca-dag pr {id}"));
             }
         }

@@ -3,7 +3,10 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use model::{Command, InboxItem, Mode, RunId, TaskId};
-use runtime::fleet::Waiting;
+use runtime::{
+    fleet::{Fleet, Origin, Waiting},
+    orca::quote,
+};
 use serde_json::json;
 
 use super::{Context, OfTask, bad_usage, prompt, run::confirm_seat, status};
@@ -78,36 +81,65 @@ pub fn report(context: &Context, client: &Client, id: &RunId) -> Result<()> {
 }
 
 pub fn inbox(context: &Context) -> Result<()> {
-    let items: Vec<Waiting> = context.client()?.get("/api/inbox", &[])?;
+    let client = context.client()?;
+    let items: Vec<Waiting> = client.get("/api/inbox", &[])?;
+    if context.out.json {
+        context.out.print_json(&items);
+        return Ok(());
+    }
     let entry = |waiting: &Waiting| {
-        let (item, project) = (&waiting.item, waiting.origin.project());
-        let gone = if waiting.origin.workspace_gone { " (folder gone)" } else { "" };
-        format!(
-            "{project}{gone} {}: {}\n{}",
-            item.run_id,
-            waiting.context(),
-            prompt::describe(item)
-        )
+        let (item, context) = (&waiting.item, waiting.context());
+        format!("{}: {context}\n{}", whose(&waiting.origin, &item.run_id), prompt::describe(item))
     };
-    context.out.result(&items, || match &items[..] {
-        [] => "Nothing waits for you.".to_owned(),
-        items => items.iter().map(entry).collect::<Vec<_>>().join("\n\n"),
+    let parts: Vec<_> =
+        items.iter().map(entry).chain(besides_questions(&client.get("/api/fleet", &[])?)).collect();
+    context.out.say(if parts.is_empty() {
+        "Nothing waits for you.".to_owned()
+    } else {
+        parts.join("\n\n")
     });
     Ok(())
+}
+
+fn whose(origin: &Origin, run: &RunId) -> String {
+    let gone = if origin.workspace_gone { " (folder gone)" } else { "" };
+    format!("{}{gone} {run} ({})", origin.project(), origin.objective)
+}
+
+/// What needs a person and asks nothing.
+pub fn besides_questions(fleet: &Fleet) -> Vec<String> {
+    let stalled = fleet
+        .stalled
+        .iter()
+        .map(|run| format!("{} is held up\n! {}", whose(&run.origin, &run.run_id), run.why));
+    let failed = fleet.failures().map(|row| {
+        let retry = format!("orca-dag retry {} {}", row.run_id, quote(row.task_id.as_str()));
+        format!(
+            "{}\nx {}: {}\n    {retry}",
+            whose(&row.origin, &row.run_id),
+            row.title,
+            row.activity
+        )
+    });
+    stalled.chain(failed).collect()
 }
 
 pub fn answer(context: &Context, reply: Reply) -> Result<()> {
     let client = context.client()?;
     let items: Vec<InboxItem> = client.get("/api/inbox", &[])?;
-    let run = items.into_iter().find(|item| item.id.as_str() == reply.id).map(|item| item.run_id);
+    let item = items.into_iter().find(|item| item.id.as_str() == reply.id);
+    let run = item.as_ref().map(|item| item.run_id.clone());
     if let Some(run) = &run {
         confirm_seat(context, &client, run, reply.yes)?;
     }
     let body = wire::Reply { text: reply.text, note: reply.note, caller: client.caller() };
     let done: Done = client.post(&format!("/api/inbox/{}", encode(&reply.id)), &body)?;
-    let hold = run.map(|run| client.run(&run)).transpose()?.and_then(|run| run.hold());
-    context.out.result(&done, || {
-        hold.map_or("Answered.".to_owned(), |hold| format!("Answered, but {hold}"))
+    let run = run.map(|run| client.run(&run)).transpose()?;
+    let taken_as = run.as_ref().zip(item).and_then(|(run, item)| run.answer_to(&item.id).cloned());
+    let answered = taken_as.map_or("Answered".to_owned(), |answer| format!("Answered: {answer}"));
+    context.out.result(&done, || match run.and_then(|run| run.hold()) {
+        Some(hold) => format!("{answered}, but {hold}"),
+        None => answered,
     });
     Ok(())
 }

@@ -40,8 +40,9 @@ impl Check {
 pub fn doctor(context: &Context) -> ExitCode {
     let mut checks = block_on(checks(context));
     let advice = "\n\nThe local engine runs commands and agents without Orca.";
-    let lacks_orca =
-        |check: &Check| !check.ok && ["orca", "workspace"].contains(&check.name.as_str());
+    let lacks_orca = |check: &Check| {
+        check.code.is_some() && ["orca", "workspace"].contains(&check.name.as_str())
+    };
     let advice = if checks.iter().any(lacks_orca) { advice } else { "" };
     checks.extend(block_on(super::slack::checks(context)));
     print(context, &checks, advice)
@@ -86,6 +87,11 @@ async fn checks(context: &Context) -> Vec<Check> {
         Ok(format!("{server} (data in {})", context.home.path().display())),
     )];
 
+    checks.extend(
+        unwritable_home(context)
+            .map(|why| Check::new("home", Err(Problem::new("store_error", why)))),
+    );
+
     let notify = crate::notify::command(&context.home);
     let notify = notify.map_err(|why| Problem::new("bad_config", format!("{why:#}")));
     checks.extend(notify.transpose().map(|command| Check::new("notify", command)));
@@ -95,7 +101,11 @@ async fn checks(context: &Context) -> Vec<Check> {
         format!("{version} is running, through {}", Program::choose(&environment).command_line())
     });
     let is_usable = version.is_ok();
-    checks.push(Check::new("orca", version.map_err(|error| error.problem())));
+    let check = Check::new("orca", version.map_err(|error| error.problem()));
+    // Whoever has no Orca, and names none, uses the local engine.
+    let is_unwanted = check.code.as_deref() == Some("orca_missing")
+        && environment.get("ORCA_CLI_COMMAND").is_none();
+    checks.push(Check { ok: check.ok || is_unwanted, ..check });
     if is_usable {
         let known =
             orca.check(workspace).await.map(|()| format!("Orca knows {}", workspace.display()));
@@ -146,6 +156,11 @@ async fn checks(context: &Context) -> Vec<Check> {
         }
     }
     checks
+}
+
+fn unwritable_home(context: &Context) -> Option<String> {
+    let written = context.home.create().and_then(|()| context.home.write_private("probe", "x"));
+    written.and_then(|probe| Ok(std::fs::remove_file(probe)?)).err().map(|why| format!("{why:#}"))
 }
 
 /// A problem counts only for an agent that `is_needed` on the local engine.

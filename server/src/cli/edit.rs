@@ -25,17 +25,23 @@ pub struct Apply {
     /// Bring this Run in line with the file, instead of making a new one
     #[arg(long)]
     run: Option<RunId>,
-    /// Only print what would change
-    #[arg(long, requires = "run")]
-    dry_run: bool,
-    /// The revision of the Run's plan that the file was made from; any later change refuses it
-    #[arg(long, value_name = "N", requires = "run")]
-    revision: Option<u64>,
-    /// Take the Run from another Orca terminal without asking
-    #[arg(long, short)]
-    yes: bool,
+    #[command(flatten)]
+    how: How,
     #[command(flatten)]
     reading: plans::Reading,
+}
+
+#[derive(Args, Default)]
+pub struct How {
+    /// Only print what would change
+    #[arg(long, requires = "run")]
+    pub dry_run: bool,
+    /// The revision of the Run's plan that the file was made from; any later change refuses it
+    #[arg(long, value_name = "N", requires = "run")]
+    pub revision: Option<u64>,
+    /// Take the Run from another Orca terminal without asking
+    #[arg(long, short)]
+    pub yes: bool,
 }
 
 #[derive(Args)]
@@ -65,6 +71,10 @@ pub fn apply(context: &Context, options: &Apply) -> Result<()> {
         return plans::apply(context, &options.plan, &options.reading);
     };
     let file = PlanFile::read(context, &options.plan, &options.reading)?;
+    bring_in_line(context, run, &file, &options.how)
+}
+
+pub fn bring_in_line(context: &Context, run: &RunId, file: &PlanFile, options: &How) -> Result<()> {
     super::import::tell(&file.checked);
     let client = context.client()?;
     let edit = |base, dry_run| {

@@ -33,12 +33,11 @@ pub fn export(context: &Context, options: &Options) -> Result<()> {
                     .out
                     .warn(format!("a task in a plan has one gate, so this is left out: {gate}"));
             }
-            let plan = plan::export(&run);
             if context.out.json {
-                context.out.print_json(&plan::document(&plan));
+                context.out.print_json(&plan::document(&plan::export(&run)));
                 return Ok(());
             }
-            plan::write(&plan)
+            plan::export_file(&run)
         }
         Format::Mermaid => app::export::mermaid(&run),
         Format::Svg => app::export::svg(&run),

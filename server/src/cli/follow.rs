@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use model::{
     Answer, Changed, Channel, Command, InboxItem, ItemId, Outcome, Phase, Run, RunId, RunState,
-    TaskIndex, Update,
+    TaskId, TaskIndex, Troubles, Update,
 };
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -32,7 +32,7 @@ struct Follower<'a> {
     run: Run,
     bar: ProgressBar,
     /// Each task's phase and number of attempts when it was last reported.
-    reported: HashMap<TaskIndex, (Phase, usize)>,
+    reported: HashMap<TaskId, (Phase, usize)>,
     hold: Option<String>,
     state: RunState,
     announced: HashSet<ItemId>,
@@ -122,12 +122,18 @@ impl Follower<'_> {
     }
 
     fn take(&mut self, update: Update) {
-        let Update::Events(events) = update else { return };
+        let events = match update {
+            Update::Events(events) => events,
+            Update::Troubles(Troubles { store: Some(why), .. }) => {
+                return self.say(format!("! {why}"));
+            }
+            _ => return,
+        };
         let mut touched = Vec::new();
         for event in &events {
             match self.run.apply(event) {
                 Changed::Tasks(tasks) => touched.extend(tasks),
-                Changed::Shape => touched.clear(),
+                Changed::Shape => touched = (0..self.run.tasks.len()).collect(),
                 Changed::Run => {}
             }
         }
@@ -143,17 +149,20 @@ impl Follower<'_> {
         if std::mem::replace(&mut self.state, state) != state && state == RunState::Paused {
             lines.push(format!("! paused; `orca-dag run {}` goes on", self.run.id()));
         }
+        let asked_before = self.asking.as_ref().map(|item| item.id.clone());
         lines.extend(self.questions());
-        if !lines.is_empty() {
-            self.say(lines.join("\n"));
-        }
-        if self.asking.is_some() {
+        if let Some(item) = &self.asking {
             // A bar that redraws would wipe what the person is typing.
+            self.bar.finish_and_clear();
             self.bar.set_draw_target(ProgressDrawTarget::hidden());
+            if !lines.is_empty() && asked_before.as_ref() == Some(&item.id) {
+                lines.push(format!("? {} still waits for your answer:", item.task_label));
+            }
         } else if io::stderr().is_terminal() {
             let running: Vec<_> =
                 self.run.in_phase(Phase::Working).map(|task| self.run.short_label(task)).collect();
             if self.bar.is_hidden() {
+                self.bar.reset();
                 self.bar.set_draw_target(ProgressDrawTarget::stderr());
             }
             self.bar.set_length(self.run.tasks.len() as u64);
@@ -161,12 +170,15 @@ impl Follower<'_> {
             self.bar
                 .set_message(runtime::plain_text(running.join(", ").as_bytes()).replace('\n', " "));
         }
+        if !lines.is_empty() {
+            self.say(lines.join("\n"));
+        }
     }
 
     fn news_of(&mut self, index: TaskIndex) -> Option<String> {
         let (task, phase) = (self.run.task(index), self.run.phase(index));
         let now = (phase, task.attempts.len());
-        if self.reported.insert(index, now) == Some(now) {
+        if self.reported.insert(task.def.id.clone(), now) == Some(now) {
             return None;
         }
         let name = self.run.short_label(index);
@@ -185,6 +197,11 @@ impl Follower<'_> {
             {
                 Some(format!("> {name}: {}", reason().unwrap_or_default()))
             }
+            (Phase::Working, _)
+                if task.live_attempt().is_some_and(|live| live.waived.is_some()) =>
+            {
+                None
+            }
             (Phase::Working, Some(Outcome::Objected { comments })) => Some(format!(
                 "> {name}, to make changes: {}",
                 comments.lines().next().unwrap_or_default()
@@ -197,7 +214,16 @@ impl Follower<'_> {
                 "+ {name}  {}",
                 reason().or_else(|| status::duration(task)).unwrap_or_default()
             )),
-            (Phase::Failed, _) => Some(format!("x {name}  {}", reason().unwrap_or_default())),
+            (Phase::Failed, _) => {
+                // At the Run's end the summary says so.
+                let goes_on = self.run.counts().dispatched + self.run.counts().blocked > 0;
+                let next = goes_on.then(|| format!("\n  {}", status::ways_on(&self.run, index)));
+                Some(format!(
+                    "x {name}  {}{}",
+                    reason().unwrap_or_default(),
+                    next.unwrap_or_default()
+                ))
+            }
             _ => None,
         }
     }
@@ -208,6 +234,9 @@ impl Follower<'_> {
         } else {
             Vec::new()
         };
+        // One that was withdrawn may come back under the same id.
+        let open: HashSet<_> = inbox.iter().map(|item| &item.id).collect();
+        self.announced.retain(|id| open.contains(id));
         if !prompt::has_terminal() {
             return inbox
                 .iter()

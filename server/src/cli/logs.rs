@@ -107,7 +107,9 @@ pub fn logs(context: &Context, options: &Options) -> Result<()> {
     }
     let mut logs = Vec::new();
     for (index, task) in tasks.into_iter().map(|index| (index, run.task(index))) {
-        let attempt = options.attempt.unwrap_or(task.last_work().map_or(0, |last| last.number));
+        let attempt = options
+            .attempt
+            .unwrap_or(task.last_work().or(task.attempts.last()).map_or(0, |last| last.number));
         if task.attempt(attempt).is_none() {
             if options.attempt.is_some() {
                 return Err(bad_usage(format!("`{}` has no attempt {attempt}", task.def.name())));

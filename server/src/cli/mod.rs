@@ -228,6 +228,7 @@ fn dispatch(cli: Cli, out: Output) -> Result<ExitCode> {
     if matches!(cli.verb, Some(Verb::TaskTools)) {
         return Ok(agents::tools::relay().map(|()| ExitCode::SUCCESS)?);
     }
+    runtime::Environment::of_this_process().check_settings().map_err(runtime::Error::from)?;
     let no_skill = cli.no_skill;
     let context = &Context { home: Home::find()?, workspace: workspace()?, out };
     match tickets::resolved(context, cli)?.verb {

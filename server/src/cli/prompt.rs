@@ -29,7 +29,8 @@ pub fn describe(item: &InboxItem) -> String {
     let options: Vec<_> = item.options.iter().map(|option| option.label.as_str()).collect();
     let offered =
         if options.is_empty() { String::new() } else { format!("   ({})", options.join(" | ")) };
-    format!("{}\n    orca-dag answer {} TEXT{offered}", heading(item), item.id)
+    let note = if item.kind == ItemKind::Gate { " [--note TEXT]" } else { "" };
+    format!("{}\n    orca-dag answer {} TEXT{note}{offered}", heading(item), item.id)
 }
 
 /// An item for somebody who will type the answer now.
@@ -53,7 +54,7 @@ pub fn ask(item: &InboxItem) -> String {
 }
 
 fn heading(item: &InboxItem) -> String {
-    let diff = (item.kind == ItemKind::Review).then(|| {
+    let diff = matches!(item.kind, ItemKind::Review | ItemKind::Conflict).then(|| {
         format!(
             "\nTo read it: orca-dag diff {} {}",
             item.run_id,
@@ -71,8 +72,9 @@ fn heading(item: &InboxItem) -> String {
 /// The answer and the note in a typed line.
 pub fn read(item: &InboxItem, line: &str) -> (String, Option<String>) {
     let line = line.trim();
+    // In a review, `1 test is missing` says what to change, and must not approve.
     let (first, rest) =
-        line.split_once(' ').filter(|_| item.kind.takes_note()).unwrap_or((line, ""));
+        line.split_once(' ').filter(|_| item.kind == ItemKind::Gate).unwrap_or((line, ""));
     // An option may itself be a number, and then that is what the number means.
     if item.options.iter().any(|option| option.label == line) {
         return (line.to_owned(), None);

@@ -6,7 +6,7 @@ use clap::Subcommand;
 use model::Problem;
 
 use super::{Context, block_on, doctor};
-use crate::{client::Client, http::wire::SlackState};
+use crate::client::Client;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -51,11 +51,15 @@ fn as_check(found: Result<String, Problem>) -> doctor::Check {
 
 fn of_server(context: &Context) -> Option<Result<String, Problem>> {
     let client = Client::to_running(&context.home, &context.workspace).ok()??;
-    Some(match client.get("/api/slack", &[]).ok()? {
-        SlackState { on: true, trouble: None } => Ok("the server uses Slack".to_owned()),
-        SlackState { on: true, trouble: Some(why) } => Err(Problem::new("slack_down", why)),
-        SlackState { on: false, trouble } => {
-            let why = trouble.unwrap_or("the server started before Slack was set up".to_owned());
+    let state = client.state().ok()?;
+    Some(match (state.uses_slack, state.slack) {
+        (true, None) => Ok("the server uses Slack".to_owned()),
+        (true, Some(why)) => Err(Problem::new("slack_down", why)),
+        (false, trouble) => {
+            let why = trouble
+                .map_or("the server started before Slack was set up".to_owned(), |why| {
+                    format!("in the running server, {why}")
+                });
             let restart = "orca-dag shutdown && orca-dag";
             Err(Problem::new("slack_off", why).fixed_by(restart))
         }

@@ -1,5 +1,7 @@
 //! `status`, and the summary that `run` ends with.
 
+use std::path::Path;
+
 use anyhow::Result;
 use model::{Counts, Phase, Run, RunId, RunState, Status, Task};
 use runtime::{clock, orca::quote};
@@ -16,6 +18,7 @@ const FAILED_LINES: usize = 20;
 pub fn one(context: &Context, id: &RunId) -> Result<()> {
     let client = context.client()?;
     let run = client.run(id)?;
+    client.state()?.store.iter().for_each(|why| context.out.warn(why));
     context.out.result(&Dag::new(&run), || {
         let row = |(index, task): (usize, &Task)| {
             [
@@ -31,6 +34,12 @@ pub fn one(context: &Context, id: &RunId) -> Result<()> {
         [heading]
             .into_iter()
             .chain(run.hold())
+            .chain(
+                run.workspace
+                    .iter()
+                    .filter(|path| !Path::new(path).is_dir())
+                    .map(|path| format!("Its workspace, {path}, is gone.")),
+            )
             .chain([tasks])
             .chain(super::code::whereabouts(&run))
             .chain(waiting)
@@ -106,11 +115,10 @@ pub fn summary(run: &Run) -> String {
             .to_owned()
     };
     let next = match (run.state(), run.in_phase(Phase::Failed).next()) {
-        (RunState::Stopped, _) => Some(format!("To go on: orca-dag run {id}")),
-        (_, Some(task)) => Some(format!(
-            "To go on: orca-dag retry {id} {0}, or orca-dag skip {id} {0}",
-            quote(run.name(task))
-        )),
+        (RunState::Stopped, _) => {
+            Some(format!("To go on: orca-dag run {}", run.editing.successor.as_ref().unwrap_or(id)))
+        }
+        (_, Some(task)) => Some(ways_on(run, task)),
         _ => None,
     };
     let parts = run
@@ -120,6 +128,11 @@ pub fn summary(run: &Run) -> String {
         .chain(super::code::whereabouts(run))
         .chain(next);
     format!("\n{}", parts.collect::<Vec<_>>().join("\n\n"))
+}
+
+pub fn ways_on(run: &Run, failed: usize) -> String {
+    let task = format!("{} {}", run.id(), quote(run.name(failed)));
+    format!("To go on: orca-dag retry {task}, or orca-dag skip {task}")
 }
 
 pub fn last_lines(output: &str) -> String {

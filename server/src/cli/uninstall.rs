@@ -1,10 +1,12 @@
 //! `uninstall`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use clap::Args;
 use runtime::{
     Environment, config,
-    orca::{COORDINATOR_TITLE, Orca},
+    orca::{COORDINATOR_TITLE, Orca, quote},
 };
 use serde_json::json;
 
@@ -71,12 +73,22 @@ pub fn uninstall(context: &Context, options: &Options) -> Result<()> {
                 terminals.iter().map(|terminal| format!("{close} the Orca terminal {terminal}"));
             let program = std::env::current_exe().unwrap_or_default();
             let rest = format!(
-                "Left for you to delete: your Runs in {}, and the program {}",
+                "Left for you to delete: your Runs in {}, and the program: {}",
                 context.home.path().display(),
-                program.display()
+                how_to_remove(&program)
             );
             files.chain(terminals).chain([rest]).collect::<Vec<_>>().join("\n")
         },
     );
     Ok(())
+}
+
+fn how_to_remove(program: &Path) -> String {
+    let is_under = |folder: &str| program.iter().any(|part| part == folder);
+    match () {
+        () if is_under("_npx") => "it is only in npm's cache".to_owned(),
+        () if is_under("node_modules") => "npm uninstall -g orca-dag".to_owned(),
+        () if is_under(".cargo") => "cargo uninstall orca-dag".to_owned(),
+        () => format!("rm {}", quote(&program.to_string_lossy())),
+    }
 }

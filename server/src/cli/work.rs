@@ -4,12 +4,12 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use model::{Agent, Plan, Review, RunState, TaskDef, Work};
+use model::{Plan, RunState, TaskDef};
 use plan::workflow::{Casting, FOLDER, Inputs, Kind, Pack};
 use serde_json::json;
 
 use super::{
-    Context, bad_usage, follow,
+    Context, bad_usage, edit, follow,
     output::indented,
     plans::{self, PlanFile},
     run, tickets,
@@ -39,6 +39,9 @@ pub struct Options {
     /// Make another Run although the ticket has one that is not over
     #[arg(long)]
     again: bool,
+    /// Bring the ticket's Run in line with the workflow as it is now; give the same inputs again
+    #[arg(long, conflicts_with_all = ["start", "again"])]
+    update: bool,
 }
 
 #[derive(Args)]
@@ -85,6 +88,12 @@ pub fn work(context: &Context, options: &Options) -> Result<ExitCode> {
     };
     let here = std::env::current_dir()?;
     let file = PlanFile::read_with(path.strip_prefix(here).unwrap_or(&path), &how)?;
+    if options.update {
+        let run = tickets::own_run(&context.client()?, ticket)?;
+        let run = run.ok_or_else(|| bad_usage(format!("{ticket} has no Run in this workspace")))?;
+        let how = edit::How { dry_run: options.dry, ..edit::How::default() };
+        return edit::bring_in_line(context, &run.id, &file, &how).map(|()| ExitCode::SUCCESS);
+    }
     if options.dry {
         let plan = file.on_its_engine(context)?;
         let json =
@@ -132,25 +141,12 @@ fn workflow<'a>(pack: &'a Pack, name: Option<&str>) -> Result<&'a str> {
     })
 }
 
-fn reviewer(task: &TaskDef) -> Option<&Agent> {
-    match &task.review {
-        Some(Review::Agent { agent, .. }) => Some(agent),
-        _ => None,
-    }
-}
-
 /// All that the plan gives to a shell.
 pub fn commands(plan: &Plan) -> Vec<String> {
-    let agents = plan.tasks.iter().flat_map(|task| [Some(&task.agent), reviewer(task)]).flatten();
-    let harnesses = agents
-        .chain([&plan.defaults])
-        .flat_map(|agent| &agent.harness)
-        .filter(|harness| harness.is_command());
-    let own = plan.tasks.iter().flat_map(|task| {
-        [matches!(task.work, Work::Run(_)).then(|| task.text().to_owned()), task.verify.clone()]
-    });
-    let all = [plan.code.setup.clone()].into_iter().chain(own).chain([plan.code.verify.clone()]);
-    all.flatten().chain(harnesses.map(ToString::to_string)).collect()
+    let own = plan.tasks.iter().flat_map(TaskDef::commands).map(|(_, command)| command);
+    let last = [plan.code.verify.as_deref(), plan.defaults.command()];
+    let all = plan.code.setup.as_deref().into_iter().chain(own).chain(last.into_iter().flatten());
+    all.map(str::to_owned).collect()
 }
 
 /// Each task's settings, with its prompt and commands as they will be given.

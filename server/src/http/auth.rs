@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use app::KEY_HEADER;
 use axum::{
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, Method, StatusCode, header, uri::Authority},
@@ -17,7 +18,6 @@ use subtle::ConstantTimeEq;
 
 use super::{Failure, Server, pages};
 
-const KEY_HEADER: &str = "x-orca-dag-key";
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 /// The longest that browsers allow.
 const COOKIE_LIFE: Duration = Duration::days(400);

@@ -1,11 +1,11 @@
-//! The routes of agents' conversations and of lanes.
+//! The routes of agents' conversations.
 
 use axum::{
     Json,
     extract::{Path, State},
 };
-use model::{Run, RunId, Steer, TranscriptPage};
-use runtime::{Caller, NewLane};
+use model::{RunId, Steer, TranscriptPage};
+use runtime::Caller;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -51,16 +51,4 @@ pub async fn steer(
 ) -> Answered<Done> {
     server.service.steer(&id, &order.task.into(), order.steer, &order.caller).await?;
     Ok(Json(Done::OK))
-}
-
-/// Starts a lane, and returns its id. Its shape may change between releases: use `dispatch`.
-#[utoipa::path(post, path = "/api/dispatch", request_body = Object, responses((status = OK, body = String), (status = "default", body = Failure)))]
-pub async fn dispatch(State(server): State<Server>, Body(new): Body<NewLane>) -> Answered<RunId> {
-    Ok(Json(server.service.dispatch(new, None).await?))
-}
-
-/// The whole state of every lane, newest first.
-#[utoipa::path(get, path = "/api/lanes", responses((status = OK, body = Vec<Object>), (status = "default", body = Failure)))]
-pub async fn lanes(State(server): State<Server>) -> Answered<Vec<Run>> {
-    Ok(Json(server.service.lanes().await?))
 }

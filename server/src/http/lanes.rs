@@ -5,7 +5,7 @@ use axum::{
     extract::{Path, State},
 };
 use model::{
-    Command, Conversation, InboxItem, Lane, Permissions, RunId, RunState, Surface, Timestamp,
+    Command, Conversation, InboxItem, Lane, Permissions, Run, RunId, RunState, Surface, Timestamp,
 };
 use runtime::{Caller, Earlier, LeaseSpan, NewLane};
 use serde::{Deserialize, Serialize};
@@ -207,4 +207,16 @@ pub async fn conversations(
 ) -> Answered<Option<Vec<Earlier>>> {
     let agent = whose.agent.as_str().into();
     Ok(Json(server.service.conversations(&agent, whose.workspace.as_deref()).await?))
+}
+
+/// Starts a lane, and returns its id. Its shape may change between releases: use `dispatch`.
+#[utoipa::path(post, path = "/api/dispatch", request_body = Object, responses((status = OK, body = String), (status = "default", body = Failure)))]
+pub async fn dispatch(State(server): State<Server>, Body(new): Body<NewLane>) -> Answered<RunId> {
+    Ok(Json(server.service.dispatch(new, None).await?))
+}
+
+/// The whole state of every lane, newest first.
+#[utoipa::path(get, path = "/api/lanes", responses((status = OK, body = Vec<Object>), (status = "default", body = Failure)))]
+pub async fn list(State(server): State<Server>) -> Answered<Vec<Run>> {
+    Ok(Json(server.service.lanes().await?))
 }

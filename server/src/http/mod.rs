@@ -59,8 +59,8 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::log))
         .routes(routes!(conversations::transcript))
         .routes(routes!(conversations::steer))
-        .routes(routes!(conversations::dispatch))
-        .routes(routes!(conversations::lanes, lanes::start))
+        .routes(routes!(lanes::dispatch))
+        .routes(routes!(lanes::list, lanes::start))
         .routes(routes!(lanes::read))
         .routes(routes!(lanes::prompt))
         .routes(routes!(lanes::abort))
@@ -76,7 +76,7 @@ pub fn router(server: Server, token: &str) -> Router {
         .routes(routes!(runs::answer))
         .routes(routes!(server::open_workspace))
         .routes(routes!(server::shutdown))
-        .routes(routes!(server::slack))
+        .routes(routes!(server::troubles))
         .routes(routes!(stream::stream))
         .split_for_parts();
     let no_route =

@@ -84,20 +84,9 @@ pub(super) async fn carry_out(
     server.service.execute(id, command.clone(), caller).await?;
     match command {
         Command::Stop | Command::Park => server.service.await_stop(id).await?,
-        Command::Answer(..)
-        | Command::Skip(_)
-        | Command::Retry(_)
-        | Command::Rerun
-        | Command::Attend
-        | Command::Take(_)
-        | Command::Mark(..)
-        | Command::Accept(..) => server.service.await_orca(id).await?,
-        Command::Start
-        | Command::Pause
-        | Command::Resume { .. }
-        | Command::StopTask(_)
-        | Command::Link(_)
-        | Command::Choose(_) => {}
+        Command::Start | Command::Resume { .. } => {}
+        _ if command.needs_coordinator() => server.service.await_orca(id).await?,
+        _ => {}
     }
     Ok(Json(Done::OK))
 }

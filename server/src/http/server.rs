@@ -3,13 +3,14 @@
 use std::{path::Path, sync::Arc, time::Instant};
 
 use axum::{Json, extract::State, http::StatusCode};
+use model::Troubles;
 use runtime::{Environment, Service};
 use tokio::sync::{Notify, watch};
 
 use super::{
     Failure,
     failure::{Answered, Body},
-    wire::{Done, OpenWorkspace, Shutdown, SlackState},
+    wire::{Done, OpenWorkspace, ServerState, Shutdown},
 };
 
 #[derive(Clone)]
@@ -91,9 +92,9 @@ pub async fn shutdown(
     Ok(Json(Done::OK))
 }
 
-/// Whether this server uses Slack, and what is wrong with that.
-#[utoipa::path(get, path = "/api/slack", responses((status = OK, body = SlackState), (status = "default", body = Failure)))]
-pub async fn slack(State(server): State<Server>) -> Json<SlackState> {
-    let trouble = server.service.slack_trouble.borrow().clone();
-    Json(SlackState { on: server.uses_slack, trouble })
+/// What is wrong with the store or with Slack, and whether this server uses Slack.
+#[utoipa::path(get, path = "/api/troubles", responses((status = OK, body = ServerState), (status = "default", body = Failure)))]
+pub async fn troubles(State(server): State<Server>) -> Json<ServerState> {
+    let Troubles { store, slack } = server.service.troubles();
+    Json(ServerState { uses_slack: server.uses_slack, slack, store })
 }

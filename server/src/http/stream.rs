@@ -31,7 +31,7 @@ pub struct Subscription {
     desk: Option<Desk>,
 }
 
-/// A WebSocket of JSON messages: `{events}`, `{output}`, `{runs}`, `{slackTrouble}`, `{news}` or `{pieces}`.
+/// A WebSocket of JSON messages: `{events}`, `{output}`, `{runs}`, `{troubles}`, `{news}` or `{pieces}`.
 #[utoipa::path(get, path = "/api/stream", params(Subscription), responses((status = SWITCHING_PROTOCOLS), (status = "default", body = Failure)))]
 pub async fn stream(
     State(server): State<Server>,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use model::{Command, Counts, Engine, Gate, Phase, Run, RunState, RunSummary, Status, Timestamp};
-use runtime::{Caller, Environment, clock, orca::wire as orca};
+use runtime::{Caller, Environment, clock, orca};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -24,9 +24,13 @@ impl Done {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct SlackState {
-    pub on: bool,
-    pub trouble: Option<String>,
+#[serde(rename_all = "camelCase")]
+pub struct ServerState {
+    /// Why the last change could not be stored.
+    pub store: Option<String>,
+    /// Why Slack cannot be used.
+    pub slack: Option<String>,
+    pub uses_slack: bool,
 }
 
 #[derive(Deserialize, IntoParams)]

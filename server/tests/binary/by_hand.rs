@@ -142,3 +142,34 @@ fn a_one_off_task_starts_no_other() {
     let dag = space.until(&run, |dag| dag.status("jit-look") == "completed");
     assert_eq!((dag.state(), dag.status("a")), ("paused", "ready"));
 }
+
+#[test]
+fn a_task_stays_in_hand_over_a_shutdown_and_a_pause_keeps_its_gates_answer() {
+    let space = Space::new();
+    let run = space.start(
+        "tasks: [{id: a, run: 'echo $ORCA_DAG_ANSWER', gate: {question: Where?, options: [staging]}}]",
+    );
+    space.cli(&["pause", &run]).exits(0);
+    space.answer("gate", "staging");
+    space.cli(&["mark", &run, "a", "pause"]).exits(0);
+    space.answer("gate", "approved");
+    space.cli(&["run", &run]).exits(0);
+    assert_eq!(space.dag(&run).result("a"), "staging");
+
+    space.make_repository();
+    let run = space.apply(CHECKED);
+    space.cli(&["next", &run]).exits(0);
+    space.cli(&["shutdown"]).exits(0);
+    let dag = space.dag(&run);
+    assert_eq!([dag.state(), dag.status("draft")], ["paused", "dispatched"]);
+}
+
+#[test]
+fn mark_returns_when_the_run_is_stopped_during_its_checks() {
+    let space = Space::new();
+    let run = space.apply("tasks: [{id: a, spec: x, verify: 'echo > began; sleep 600'}]");
+    let mut marking = space.spawn(&["mark", &run, "a", "done"]);
+    space.written("began");
+    space.cli(&["stop", &run]).exits(0);
+    assert!(!crate::space::eventually(|| marking.try_wait().unwrap().ok_or("it waits")).success());
+}

@@ -216,3 +216,12 @@ fn export_prints_mermaid_and_svg_with_titles_as_text() {
     let svg = space.cli(&["export", &run, "--format", "svg"]).exits(0).says("<svg").says("bold");
     assert!(!mermaid.out.contains("<b>") && !svg.out.contains("<b>"));
 }
+
+#[test]
+fn a_setting_that_cannot_be_read_is_named() {
+    for (name, value) in [("ORCA_DAG_SILENCE", "10"), ("ORCA_DAG_HANDOVER", "most")] {
+        let mut space = Space::new();
+        space.set(name, value);
+        space.cli(&["status"]).exits(2).says(name).says(value);
+    }
+}

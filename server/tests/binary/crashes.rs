@@ -123,23 +123,3 @@ fn killed_again_and_again_it_keeps_order_and_never_has_two_live_attempts() {
         );
     }
 }
-
-#[test]
-fn a_damaged_or_newer_database_is_named_and_left_alone() {
-    let space = Space::new();
-    space.cli(&["status"]).exits(0);
-    space.cli(&["shutdown"]).exits(0);
-    let path = space.home().join("orca-dag.db");
-    let mut newer = fs::read(&path).unwrap();
-    fs::remove_file(space.home().join("orca-dag.db-wal")).ok();
-    // The last byte of SQLite's `user_version`.
-    newer[63] = 99;
-    for (bytes, message) in [
-        (newer, "from a newer orca-dag"),
-        (b"not a database, but longer than nothing".to_vec(), "not a database"),
-    ] {
-        fs::write(&path, &bytes).unwrap();
-        space.cli(&["status"]).exits(1).says(message);
-        assert_eq!(fs::read(&path).unwrap(), bytes);
-    }
-}

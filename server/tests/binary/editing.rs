@@ -180,3 +180,36 @@ fn the_result_branch_follows_the_edits() {
     assert_eq!(space.result_files(&space.until_state(&run, "completed")), "a c file.txt");
     space.cli(&["archive", &run]).exits(0).says("/b: it has commits that are merged nowhere");
 }
+
+#[test]
+fn the_undo_of_another_run_changes_no_identity() {
+    let space = Space::new();
+    let [one, other] = [space.apply(CHAIN), space.apply(CHAIN)];
+    let file = json!({ "name": "plan", "text": format!("max_parallel: 2\n{CHAIN}") });
+    let (_, report) = space.edit(&one, json!({ "file": file }));
+    assert_eq!(space.edit(&other, json!({ "undo": report["undo"] })).0, 200);
+    assert_eq!(space.dag(&other).0["runId"], other);
+}
+
+#[test]
+fn a_title_or_an_estimate_puts_nothing_out_of_date() {
+    let space = Space::new();
+    let (run, _) = space.run(CHAIN, "completed");
+    let edited = CHAIN.replace("id: a,", "id: a, title: First, estimate: 1m,");
+    assert_eq!(space.reapply(&run, &edited, &["--json"]).exits(0).json()["outdated"], json!([]));
+    assert_eq!(space.dag(&run).node("a")["label"], "First");
+}
+
+#[test]
+fn an_export_may_change_the_pages_edits_that_it_has_seen_and_no_later_one() {
+    let space = Space::new();
+    let run = space.apply(CHAIN);
+    let unlink = |need, task| {
+        space.edit(&run, json!({ "link": { "need": need, "task": task, "linked": false } }))
+    };
+    unlink("a", "b");
+    let changed = space.cli(&["export", &run]).exits(0).out.replace("echo b", "echo B");
+    space.reapply(&run, &changed, &["--dry-run"]).exits(0).says("~ b: run");
+    unlink("b", "c");
+    space.reapply(&run, &changed, &[]).exits(2).says("edits made in the page to `c`;");
+}

@@ -29,8 +29,23 @@ fn every_route_but_health_needs_the_token() {
     let documented = keys(paths).into_iter().flat_map(|path| {
         keys(&paths[path]).into_iter().map(move |method| (method.to_uppercase(), path))
     });
-    let others = ["/", "/runs/x", "/api/openapi.json", "/api/page/x", "/nowhere"]
-        .map(|path| ("GET".to_owned(), path));
+    // The pages and the server functions are in no document, so they are found in the source.
+    let in_source = |pattern: &str| {
+        let root = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+        space.sh(&format!(
+            r#"cd '{root}'; grep -rhoE '{pattern}"[^"]+' app/src server/src | cut -d'"' -f2"#
+        ))
+    };
+    let (routes, functions) = (in_source(r"\.route\("), in_source("endpoint = "));
+    assert!(routes.contains("/fleet") && functions.contains("execute"), "{routes} {functions}");
+    let others: Vec<_> =
+        (routes.lines().map(str::to_owned).filter(|path| !path.starts_with("/assets/")))
+            .chain(functions.lines().map(|name| format!("/api/page/{name}")))
+            .chain(["/nowhere".to_owned()])
+            .collect();
+    let others = others
+        .iter()
+        .flat_map(|path| ["GET", "POST"].map(|method| (method.to_owned(), path.as_str())));
     for (method, path) in documented.chain(others) {
         let status = |headers: &[(&str, &str)]| {
             space.request(&method, &path.replace(['{', '}'], ""), headers, "").status()

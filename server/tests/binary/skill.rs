@@ -47,10 +47,8 @@ fn it_installs_where_agents_are_only_when_changed_and_keeps_an_edited_copy() {
 
     fs::write(&file, "my own").unwrap();
     space.cli(&[]).says("Kept your edited skill");
-    assert_eq!(
-        [space.read(&file), space.read(file.with_extension("md.backup-1"))],
-        [SKILL, "my own"]
-    );
+    assert!(space.read(&file).strip_prefix(SKILL).unwrap().contains(BINARY));
+    assert_eq!(space.read(file.with_extension("md.backup-1")), "my own");
 }
 
 #[test]

@@ -132,3 +132,18 @@ fn a_pack_is_checked_before_anything_is_installed() {
         .says("there is no worker `owl`")
         .says("workers/lark.md:2:14: `permissions` must be");
 }
+
+#[test]
+fn a_changed_workflow_is_applied_to_its_tickets_run() {
+    let space = Space::new();
+    let workflow = "inputs: [word]\ntasks: [{ id: a, run: 'echo {{ ticket }} {{ word }}' }]";
+    let work = |workflow: &str, flags: &[&str]| {
+        let file = space.plan_file(workflow);
+        space.cli(&[&["work", "T-1", "--workflow", &file, "--input", "word=one"], flags].concat())
+    };
+    work(workflow, &["--update"]).exits(2).says("has no Run");
+    work(workflow, &[]).exits(0);
+    work(&workflow.replace("echo", "echo new"), &["--update"]).exits(0).says("1 change");
+    space.cli(&["run", "T-1"]).exits(0);
+    assert_eq!(space.dag("T-1").result("a"), "new T-1 one");
+}

@@ -1,8 +1,7 @@
 //! The form for a task, new or old. The server reads and checks what is typed.
 
-use leptos::{ev::KeyboardEvent, prelude::*, task::spawn_local};
+use leptos::{prelude::*, task::spawn_local};
 use model::{Edit, Mode, Phase, Run, TaskForm, TaskId, WorkKind};
-use wasm_bindgen::JsCast;
 
 use crate::{
     api, browser,
@@ -51,13 +50,15 @@ pub fn task_form(subject: &Subject) -> AnyView {
     });
 
     let (title, action) = if place.is_some() { ("Edit task", "Save") } else { ("New task", "Add") };
-    let (revision, own) = (run.editing.revision, name.clone());
+    let (revision, own) = (std::cell::Cell::new(Some(run.editing.revision)), name.clone());
     let act = Box::new(move || -> Attempt {
         // Changes to other tasks have been in sight, and this overwrites none of them.
         let run = board.run.read_untracked();
         let now =
             name.as_ref().and_then(|name| run.find(name.as_str())).map(|at| run.definition(at));
-        let seen = if now == opened { run.editing.revision } else { revision };
+        // One to this task is refused once, which tells of it; saving again overwrites it.
+        let stale = if now == opened { None } else { revision.take() };
+        let seen = stale.unwrap_or(run.editing.revision);
         let edit = Edit::Task { name: name.clone(), form: form.get_untracked() };
         Box::pin(async move {
             let report = board.try_edit(edit, seen).await?;
@@ -107,9 +108,12 @@ fn consequence(run: &Run, task: Option<usize>) -> &'static str {
     match task.map(|task| run.phase(task)) {
         Some(Phase::Working) => "It is running. Stop it before you save.",
         Some(Phase::Completed) => {
-            "It is finished, so a change marks it and what follows out of date."
+            "It is finished, so a change to its work marks it and what follows out of date."
         }
         Some(_) if run.on_orca() => "Orca cannot change a task, so this goes into the draft.",
+        Some(_) if task.is_some_and(|task| run.task(task).checkout().is_some()) => {
+            "It has begun. Other needs make it start over, as does another spec once it is in review."
+        }
         Some(_) => "",
         None if run.would_take_seat() => {
             "To add it, orca-dag takes the Run from whichever terminal has it in Orca."
@@ -147,16 +151,10 @@ fn line(
 
 fn area(label: &'static str, name: &'static str, form: Form, field: Field) -> AnyView {
     let (first, take) = typed(form, field);
-    let submit = |event: KeyboardEvent| {
-        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
-            let button = document().query_selector("dialog [type=submit]").ok().flatten();
-            button.inspect(|button| button.unchecked_ref::<web_sys::HtmlElement>().click());
-        }
-    };
     view! {
         <label class="field">
             <span>{label}</span>
-            <textarea name=name spellcheck="false" prop:value=first on:input=take on:keydown=submit></textarea>
+            <textarea name=name spellcheck="false" prop:value=first on:input=take></textarea>
         </label>
     }
     .into_any()

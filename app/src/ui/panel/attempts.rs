@@ -1,7 +1,7 @@
 //! A task's attempts, and the output of the one being looked at.
 
 use leptos::prelude::*;
-use model::{Attempt, Millis, Outcome, Role, Run, Stage, Status, TaskIndex, Timestamp};
+use model::{Attempt, Millis, Outcome, Role, Run, Stage, Status, Task, TaskIndex, Timestamp};
 
 use super::{
     Subject,
@@ -16,10 +16,15 @@ pub fn history(subject: Subject) -> AnyView {
     let any = Memo::new(move |_| count.get() > 0);
     // `None` follows the latest.
     let picked = RwSignal::new(None::<u32>);
-    let shown = Memo::new(move |_| picked.get().unwrap_or(count.get()));
+    let latest = subject.watch(|run, at| {
+        let attempts = &run.task(at).attempts;
+        attempts.iter().rfind(|one| one.waived.is_none()).map_or(0, |one| one.number)
+    });
+    let shown = Memo::new(move |_| picked.get().unwrap_or(latest.get()));
     let row = move |number: u32| {
         let attempt =
             subject.watch(move |run, at| run.task(at).attempt(number).cloned().unwrap_or_default());
+        let name = subject.watch(move |run, at| name(run.task(at), number));
         let status = Memo::new(move |_| tone(&attempt.read()));
         view! {
             <button
@@ -27,10 +32,10 @@ pub fn history(subject: Subject) -> AnyView {
                 class="attempt"
                 data-tone=move || status.get().as_str()
                 aria-pressed=move || (shown.get() == number).to_string()
-                on:click=move |_| picked.set(Some(number).filter(|&it| it != count.get_untracked()))
+                on:click=move |_| picked.set(Some(number).filter(|&it| it != latest.get_untracked()))
             >
                 {move || status_mark(status.get())}
-                <span>{move || describe(&attempt.read(), subject.board.session.now.get())}</span>
+                <span>{move || describe(name.get(), &attempt.read(), subject.board.session.now.get())}</span>
             </button>
         }
     };
@@ -74,15 +79,23 @@ fn tone(attempt: &Attempt) -> Status {
     }
 }
 
-fn describe(attempt: &Attempt, now: Timestamp) -> String {
+/// `Try 2`, or `Review 1`: each kind is counted by itself.
+fn name(task: &Task, number: u32) -> String {
+    let kind = |attempt: &Attempt| match attempt.role {
+        Role::Work if attempt.waived.is_some() => "Verdict",
+        Role::Work => "Try",
+        Role::Review => "Review",
+        Role::Resolve => "Merge",
+    };
+    let own = task.attempt(number).map(kind).unwrap_or_default();
+    let count = task.attempts.iter().filter(|one| one.number <= number && kind(one) == own).count();
+    format!("{own} {count}")
+}
+
+fn describe(name: String, attempt: &Attempt, now: Timestamp) -> String {
     let whole_seconds = |Millis(span)| Millis((span - span % 1000).max(1000));
     let took = attempt.duration(now);
-    let role = match attempt.role {
-        Role::Work => "Try",
-        Role::Review => "Review, step",
-        Role::Resolve => "Merge, step",
-    };
-    let mut facts = vec![format!("{role} {}", attempt.number)];
+    let mut facts = vec![name];
     facts.extend(attempt.agent.iter().map(|agent| agent.harness.to_string()));
     facts.extend(attempt.agent.iter().flat_map(|agent| agent.model.clone()));
     facts.extend(attempt.foreign.then(|| "started by another coordinator".to_owned()));

@@ -16,8 +16,11 @@ use crate::api::{self, Failure};
 pub fn controls(subject: Subject) -> AnyView {
     let conversation = subject.watch(|run, at| run.task(at).live_attempt()?.conversation.clone());
     let is_live = Memo::new(move |_| conversation.read().is_some());
+    // A lane that has ended takes a message as its next turn.
+    let is_lane = subject.board.run.read_untracked().lane.is_some();
+    let listens = Memo::new(move |_| is_lane || is_live.get());
     let settings = move || conversation.get().map(|now| settings(subject, *now));
-    (move || is_live.get().then(|| view! { {follow_up(subject)} {settings} })).into_any()
+    (move || listens.get().then(|| view! { {follow_up(subject, is_live)} {settings} })).into_any()
 }
 
 async fn deliver(subject: Subject, steer: Result<Steer, Failure>) -> bool {
@@ -44,7 +47,7 @@ async fn read_images(picker: &HtmlInputElement) -> Result<Vec<Image>, Failure> {
     Ok(images)
 }
 
-fn follow_up(subject: Subject) -> AnyView {
+fn follow_up(subject: Subject, is_live: Memo<bool>) -> AnyView {
     let (typed, picker) = (RwSignal::new(String::new()), NodeRef::<Input>::new());
     let submit = move |event: &web_sys::Event| {
         event.prevent_default();
@@ -65,11 +68,11 @@ fn follow_up(subject: Subject) -> AnyView {
     view! {
         <form class="steering" aria-label="Follow-up" on:submit=move |event| submit(&event)>
             <textarea aria-label="Message" placeholder="Tell the agent something" prop:value=typed on:input=move |event| typed.set(event_target_value(&event)) on:keydown=pressed></textarea>
-            <input type="file" aria-label="Images" accept="image/png,image/jpeg,image/gif,image/webp" multiple node_ref=picker />
+            <input type="file" hidden=move || !is_live.get() aria-label="Images" accept="image/png,image/jpeg,image/gif,image/webp" multiple node_ref=picker />
             <div class="row">
                 <button type="submit" class="button go">"Send"</button>
-                <button type="button" class="button halt" on:click=move |_| send(subject, Steer::Interrupt)>"Interrupt"</button>
-                <button type="button" class="button" on:click=move |_| send(subject, Steer::Afresh)>"Start afresh"</button>
+                <button type="button" class="button halt" hidden=move || !is_live.get() on:click=move |_| send(subject, Steer::Interrupt)>"Interrupt"</button>
+                <button type="button" class="button" hidden=move || !is_live.get() on:click=move |_| send(subject, Steer::Afresh)>"Start afresh"</button>
             </div>
         </form>
     }

@@ -1,13 +1,13 @@
 use leptos::prelude::*;
-use model::{Command, Phase, Run, Status, TaskId, TaskIndex, Work};
+use model::{Command, InboxItem, Phase, Run, Status, TaskId, TaskIndex, Work};
 
 use super::{Subject, agent, attempts, section, task_links};
 use crate::{
-    sketch::status_word,
+    sketch::task_word,
     ui::{
         icon::{Icon, icon_button, status_mark},
         menu::copy_link,
-        question::Question,
+        question::{Question, is_of_one_task},
         text::sentence,
     },
 };
@@ -19,7 +19,8 @@ pub fn details(subject: Subject) -> AnyView {
     let def = &run.task(index).def;
     let questions = move || {
         let id = subject.id.get_value();
-        board.inbox.read().iter().filter(|item| item.task_id == id).cloned().collect::<Vec<_>>()
+        let own = |item: &&InboxItem| item.task_id == id && is_of_one_task(item);
+        board.inbox.read().iter().filter(own).cloned().collect::<Vec<_>>()
     };
     let work = match &def.work {
         Work::Spec(spec) => section("Spec", prose(spec)),
@@ -44,7 +45,8 @@ pub fn details(subject: Subject) -> AnyView {
             <p class="identity">
                 <code>{def.name().to_owned()}</code>
                 {icon_button(Icon::Link, "Copy link to this task", copy)}
-                {crate::ui::editing::task_tools(board, &def.id)}
+                {run.lane.is_none().then(|| crate::ui::editing::task_tools(board, &def.id))}
+                {board.session.desk.map(|_| view! { <a href=crate::browser::path_of(run.id(), Some(&def.id))>"Open its Run"</a> })}
             </p>
             {reason(subject)}
             <For each=questions key=|item| item.id.clone() let:item><Question item /></For>
@@ -72,22 +74,25 @@ fn verbatim(text: &str) -> AnyView {
 }
 
 fn standing(subject: Subject) -> AnyView {
-    let status = subject.watch(|run, at| Some(run.status(at)));
-    let shown = move |status: Status| {
-        view! { <p class="state" data-tone=status.as_str()>{status_mark(status)} {status_word(status)}</p> }
+    let status = subject.watch(|run, at| Some((run.status(at), task_word(run, at))));
+    let shown = move |(status, word): (Status, &'static str)| {
+        view! { <p class="state" data-tone=status.as_str()>{status_mark(status)} {word}</p> }
     };
     (move || status.get().map(shown)).into_any()
 }
 
 fn reason(subject: Subject) -> AnyView {
     // A waiting gate's reason is its question, which is shown in full below.
-    let reason = subject.watch(|run, at| run.reason(at).filter(|_| run.phase(at) != Phase::Gated));
+    let reason = subject.watch(|run, at| {
+        run.reason(at).filter(|why| run.phase(at) != Phase::Gated && why != task_word(run, at))
+    });
     (move || reason.get().map(|why| view! { <p class="reason">{sentence(&why)}</p> })).into_any()
 }
 
 /// A button for each command that the Run would accept for the task now.
 fn actions(subject: Subject) -> AnyView {
     let board = subject.board;
+    let run_is_lane = board.run.read_untracked().lane.is_some();
     let accept = |task| Command::Accept(Some(task), model::Channel::Page);
     let action = move |label, icon: Icon, is_done: bool, make: fn(TaskId) -> Command| {
         let accepted = subject.watch(move |run, at| {
@@ -115,6 +120,7 @@ fn actions(subject: Subject) -> AnyView {
             {action("Keep", Icon::Play, true, accept)}
             {action("Skip", Icon::Skip, false, Command::Skip)}
             {action("Stop task", Icon::Stop, false, Command::StopTask)}
+            {run_is_lane.then(|| crate::ui::result::opener(board))}
         </div>
     }
     .into_any()
@@ -123,8 +129,9 @@ fn actions(subject: Subject) -> AnyView {
 fn result(subject: Subject) -> AnyView {
     let result = subject.watch(|run, at| {
         let task = run.task(at);
-        let text = task.result().filter(|text| !text.trim().is_empty())?;
-        Some((text.to_owned(), task.def.is_agent() && run.phase(at) == Phase::Completed))
+        let in_review = task.open_referral().and_then(|_| task.last_work()?.report());
+        let text = task.result().or(in_review).filter(|text| !text.trim().is_empty())?;
+        Some((text.to_owned(), task.def.is_agent() && run.phase(at) != Phase::Failed))
     });
     let shown = |(text, is_report): (String, bool)| {
         section("Result", if is_report { prose(&text) } else { verbatim(&text) })

@@ -23,6 +23,10 @@ impl Run {
         {
             self.handle(&Command::Choose(Choice::Isolation(isolation)))?;
         }
+        if let Some(count) = patch.settings.as_ref().and_then(|settings| settings.info.max_parallel)
+        {
+            self.handle(&Command::Choose(Choice::MaxParallel(count)))?;
+        }
         let is_running = |name: &&crate::TaskId| {
             self.find(name.as_str()).is_some_and(|task| self.phase(task) == Phase::Working)
         };
@@ -41,9 +45,11 @@ impl Run {
         }
     }
 
-    /// A file that names no revision is taken to be older than the edits made by hand.
-    pub fn check_not_overwriting(&self, patch: &Patch) -> Result<(), Refusal> {
-        let lost = patch.names().filter(|&name| self.editing.retouched.contains(name));
+    /// A file has not seen the edits made by hand after the revision that it was `exported_at`.
+    pub fn check_not_overwriting(&self, patch: &Patch, exported_at: u64) -> Result<(), Refusal> {
+        let is_unseen =
+            |name: &&crate::TaskId| self.editing.retouched.get(*name) > Some(&exported_at);
+        let lost = patch.names().filter(is_unseen);
         let lost: Vec<_> = lost.map(|name| format!("`{name}`")).collect();
         if lost.is_empty() {
             return Ok(());

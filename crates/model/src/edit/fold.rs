@@ -20,11 +20,13 @@ impl Run {
             }
             PlanEvent::Patched(patch) => {
                 self.patch(patch);
-                self.facts.editing.revision = seq;
+                self.facts.editing.revision += 1;
                 return Changed::Shape;
             }
             PlanEvent::Drafted(draft) => editing.draft = draft.clone(),
-            PlanEvent::Adding(adding) => editing.adding.clone_from(adding),
+            PlanEvent::Adding(adding) => {
+                (editing.adding, editing.adding_at) = (adding.clone(), seq)
+            }
             PlanEvent::Succeeded(successor) => {
                 *editing = Editing { successor: Some(successor.clone()), ..Editing::default() };
                 // Its questions and its code are the successor's, and Orca need hear no more of it.
@@ -45,7 +47,7 @@ impl Run {
                 facts.tasks.iter_mut().for_each(|task| task.changed_at = seq);
             }
         }
-        self.facts.editing.revision = seq;
+        self.facts.editing.revision += 1;
         self.hold_drafted()
     }
 
@@ -126,8 +128,7 @@ impl Run {
         for (place, task) in std::mem::take(&mut facts.tasks).into_iter().enumerate() {
             if stays.get(place) != Some(&false) {
                 facts.tasks.push(task);
-            } else if task.verdict.is_some() || !task.attempts.is_empty() || !task.gates.is_empty()
-            {
+            } else if task.has_history() {
                 facts.editing.removed.push(task);
             }
         }
@@ -169,6 +170,7 @@ impl Task {
         if def.done && !old.done && !matches!(self.verdict, Some(Verdict::Accepted { .. })) {
             self.take_back_gates();
             self.unasked.clear();
+            self.supersede();
             self.verdict = Self::new(self.def.clone()).verdict;
         }
         // An approval is of one question about one piece of work.

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Patch;
-use crate::{Event, Next, Phase, Refusal, Run, Task, TaskDef, TaskEvent, TaskId, TaskIndex};
+use crate::{
+    Event, ItemKind, Next, Phase, Refusal, Run, Task, TaskDef, TaskEvent, TaskId, TaskIndex,
+};
 
 impl Run {
     /// For a Run that was `before` until it took `patch`. `restores` is that of an undo.
@@ -28,17 +30,33 @@ impl Run {
                 continue;
             };
             let is_only_ticked_off = def.done && !old.done;
-            if restored.contains(&task) || def.aside || is_only_ticked_off || old.means(def) {
+            let is_unchanged =
+                restored.contains(&task) || is_only_ticked_off || old.asks_the_same(def);
+            let missed_a_change =
+                before.find(def.name()).is_none() && self.is_behind_its_needs(task);
+            if def.aside || is_unchanged && !missed_a_change {
                 continue;
             }
             if self.phase(task) != Phase::Completed {
-                let starts_over = self.task(task).must_start_over(&old, def);
-                events.extend(starts_over.then(|| self.event(task, TaskEvent::Superseded)));
+                let sequel = self.task(task).after_edit(&old, def);
+                let sequel = if missed_a_change { Some(TaskEvent::Superseded) } else { sequel };
+                events.extend(sequel.map(|sequel| self.event(task, sequel)));
             } else if !reached.contains(&task) {
                 events.extend(self.outdate_from(task, &mut reached)?);
             }
         }
         Ok(events)
+    }
+
+    /// One of them was rerun or changed after the task last worked.
+    fn is_behind_its_needs(&self, task: TaskIndex) -> bool {
+        let worked_at = |task| self.task(task).attempts.last().map(|last| last.started_at);
+        let has_moved = |&need: &TaskIndex| {
+            self.phase(need) != Phase::Completed
+                || self.task(need).outdated
+                || worked_at(need) > worked_at(task)
+        };
+        worked_at(task).is_some() && self.needs(task).iter().any(has_moved)
     }
 
     fn outdate_from(
@@ -68,11 +86,22 @@ impl Run {
 }
 
 impl Task {
-    /// Its checkout was made from other needs, or what waits to be judged is the answer to another spec.
-    fn must_start_over(&self, old: &TaskDef, new: &TaskDef) -> bool {
+    /// What an edit calls for in a task that has begun.
+    fn after_edit(&self, old: &TaskDef, new: &TaskDef) -> Option<TaskEvent> {
         let needs = |def: &'_ TaskDef| def.needs.iter().cloned().collect::<BTreeSet<_>>();
-        let awaits_judgement = self.next != Next::Work || self.open_referral().is_some();
-        self.checkout().is_some() && needs(old) != needs(new)
-            || awaits_judgement && (old.work != new.work || old.review != new.review)
+        let in_review = self.next == Next::Review
+            || self.open_referral().is_some_and(|open| open.kind() == ItemKind::Review);
+        let awaits_judgement = in_review || matches!(self.next, Next::Check { .. });
+        // Its checkout was made from other needs, or its work answers another spec.
+        if self.checkout().is_some() && needs(old) != needs(new)
+            || awaits_judgement && old.work != new.work
+        {
+            return Some(TaskEvent::Superseded);
+        }
+        let judging =
+            |def: &'_ TaskDef| (def.review.clone(), def.verify.clone(), def.artifacts.clone());
+        let work = self.last_work().filter(|_| in_review && judging(old) != judging(new))?;
+        let result = work.report().unwrap_or_default().to_owned();
+        Some(TaskEvent::Next(Next::Check { result, waived: None }))
     }
 }

@@ -7,7 +7,7 @@ mod patch;
 mod request;
 mod successor;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,22 +15,27 @@ pub use self::{
     patch::{Patch, Settings},
     request::{Change, ChangeKind, Edit, EditReport, Landing, TaskForm, WorkKind},
 };
-use crate::{Event, Facts, Mode, Recorded, Refusal, Run, RunId, Task, TaskDef, TaskId};
+use crate::{Event, Facts, Mode, Refusal, Run, RunId, RunInfo, Task, TaskDef, TaskId};
 
 /// What a Run remembers about changes to its plan.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Editing {
-    /// The number of the last event that changed the plan or its draft.
+    /// Counts the changes to the plan and its draft.
     pub revision: u64,
     /// What Orca cannot do in place, until it is published.
     pub draft: Patch,
     /// New tasks that Orca has yet to be given.
     pub adding: Vec<Arc<TaskDef>>,
+    /// The number of the last event that changed `adding`.
+    pub adding_at: u64,
     /// Deleted tasks that had begun, so that bringing one back does not repeat its work.
     pub removed: Vec<Task>,
-    /// The tasks changed by hand since a plan file was last applied, which that file would overwrite.
-    pub retouched: BTreeSet<TaskId>,
+    /// The tasks changed by hand since a plan file was last applied, which that file would overwrite,
+    /// each with the revision that this made.
+    pub retouched: BTreeMap<TaskId, u64>,
+    /// The edges, need first, that were added to end a conflict. No plan file knows of them.
+    pub stacked: Vec<(TaskId, TaskId)>,
     /// The Run that this one's draft was published as.
     pub successor: Option<RunId>,
 }
@@ -48,7 +53,7 @@ pub enum PlanEvent {
         name: TaskId,
         id: TaskId,
     },
-    Retouched(BTreeSet<TaskId>),
+    Retouched(BTreeMap<TaskId, u64>),
     /// This Run goes on from where another stands.
     Inherited(Box<Facts>),
     Succeeded(RunId),
@@ -116,16 +121,19 @@ impl Run {
         let before = self.definitions();
         let after = asked.applied_to(&before)?;
         check::graph(&after)?;
-        let settings = asked.settings.filter(|settings| *settings != self.settings());
+        // An undo comes from the caller, and may be of another Run.
+        let RunInfo { id, engine, created_at, .. } = self.info.clone();
+        let own = |asked: Box<Settings>| {
+            Box::new(Settings { info: RunInfo { id, engine, created_at, ..asked.info }, ..*asked })
+        };
+        let settings = asked.settings.map(own).filter(|settings| *settings != self.settings());
         let patch = Patch { settings, ..Patch::between(&before, &after) };
         self.check_allowed(&patch)?;
 
         let mut patched = self.clone();
         patched.patch(&patch);
         let marks = patched.marks_since(self, &patch, &asked.restores)?;
-        for event in marks.clone() {
-            patched.apply(&Recorded { seq: self.seq, at: self.info.created_at, event });
-        }
+        marks.iter().for_each(|mark| patched.suppose(mark.clone()));
         let was_outdated =
             |name: &str| self.find(name).is_some_and(|task| self.task(task).outdated);
         let outdated = patched.outdated().map(|task| patched.name(task));

@@ -75,6 +75,12 @@ impl TaskDef {
         };
         self == other || sorted(self) == sorted(other)
     }
+
+    /// Work that was done for the one is as good for the other.
+    pub(super) fn asks_the_same(&self, other: &Self) -> bool {
+        let Self { title, estimate, retries, timeout, .. } = other.clone();
+        Self { title, estimate, retries, timeout, ..self.clone() }.means(other)
+    }
 }
 
 impl Run {

@@ -1,9 +1,9 @@
 //! Orca cannot change or delete a task, so a draft is published as a new Run that goes on from the old.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{Edited, Editing, Patch, PlanEvent};
-use crate::{Event, Mode, Phase, Refusal, Run, TaskDef};
+use crate::{Event, Matter, Mode, Phase, Refusal, Run, TaskDef};
 
 impl Run {
     pub fn check_publishable(&self) -> Result<(), Refusal> {
@@ -39,7 +39,16 @@ impl Run {
         let mut facts = self.facts;
         // The successor adds its own if the conflict is still there.
         facts.tasks.retain(|task| !task.def.joins);
+        let ids =
+            facts.tasks.iter().zip(&made).map(|(old, new)| (old.def.id.clone(), new.id.clone()));
+        let new_ids: HashMap<_, _> = ids.collect();
         for (mut task, def) in std::mem::take(&mut facts.tasks).into_iter().zip(made) {
+            for referral in &mut task.referrals {
+                if let Matter::Conflict(conflict) = &mut referral.matter {
+                    let renamed = |id| new_ids.get(&id).cloned().unwrap_or(id);
+                    conflict.between = conflict.between.clone().map(renamed);
+                }
+            }
             facts.rename(&task.def.id, &def.id);
             task.take_back_gates();
             (task.def, task.unsynced, task.drafted, task.report_heard) = (def, true, false, false);
@@ -48,9 +57,13 @@ impl Run {
         facts.editing = Editing {
             retouched: facts.editing.retouched,
             removed: facts.editing.removed,
+            stacked: facts.editing.stacked,
+            revision: facts.editing.revision,
             ..Editing::default()
         };
-        facts.mode = if facts.started_at.is_some() { Mode::Stopped } else { Mode::Idle };
+        if !matches!(facts.mode, Mode::Idle | Mode::Ended) {
+            facts.mode = Mode::Stopped;
+        }
         (facts.trouble, facts.environment_lost, facts.outages) = (None, false, Vec::new());
         PlanEvent::Inherited(Box::new(facts)).into()
     }

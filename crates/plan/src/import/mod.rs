@@ -76,12 +76,15 @@ pub(crate) fn import(text: &str, selection: &Selection) -> Result<Option<(Plan, 
 
 /// What YAML makes of a document that was never meant as YAML helps nobody.
 pub(crate) fn unless_foreign(problem: Diagnostic, text: &str) -> Diagnostic {
-    let has_headings = text.lines().any(|line| line.starts_with("## "));
-    if !has_headings || text.contains("tasks:") {
+    let is_prose = |line: &str| {
+        ["## ", "- [", "* [", "```"].iter().any(|start| line.starts_with(start))
+            || line.trim_end().ends_with("Diagram")
+    };
+    if !text.lines().any(is_prose) || text.contains("tasks:") {
         return problem;
     }
     Place::START.problem(
-        "this Markdown file has neither spec-kit tasks, such as `- [ ] T001 Add the route`, nor a Mermaid flowchart",
+        "this file is no plan, and has neither spec-kit tasks, such as `- [ ] T001 Add the route`, nor a Mermaid flowchart",
     )
 }
 

@@ -30,6 +30,7 @@ const TEXTS: [&str; 11] = [
     "timeout",
     "estimate",
 ];
+const NEEDS_TICKET: &str = "this workflow needs a ticket: orca-dag work TICKET --workflow FILE, with --update for a Run that it has";
 const BUILT_IN: [&str; 2] = ["ticket", "slug"];
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +53,10 @@ impl Reader<'_> {
             return None;
         }
         let values = self.values(declared.filter(|node| !node.is_null()), inputs);
-        Some(Filler { reader: self, values, room: limits::PLAN_BYTES }.node(root, ""))
+        Some(
+            Filler { reader: self, values, room: limits::PLAN_BYTES, has_asked_for_ticket: false }
+                .node(root, ""),
+        )
     }
 
     fn values(&mut self, declared: Option<&Node>, inputs: &Inputs) -> Values {
@@ -130,6 +134,7 @@ struct Filler<'r, 'a> {
     values: Values,
     /// How many more bytes the values may add.
     room: usize,
+    has_asked_for_ticket: bool,
 }
 
 impl Filler<'_, '_> {
@@ -150,8 +155,11 @@ impl Filler<'_, '_> {
                 if text.contains("{{") || text.contains("ORCA_DAG_INPUT_") =>
             {
                 self.reader.check_not_cut(node, key);
-                let filled =
-                    self.text(text, key).map_err(|why| self.reader.report(node.place, why));
+                let filled = self.text(text, key).map_err(|why| {
+                    let is_repeat = why == NEEDS_TICKET
+                        && std::mem::replace(&mut self.has_asked_for_ticket, true);
+                    (!is_repeat).then(|| self.reader.report(node.place, why))
+                });
                 filled.ok().map(|text| Value::Scalar { text, unquoted_end: None })
             }
             Value::Scalar { .. } => None,
@@ -186,7 +194,7 @@ impl Filler<'_, '_> {
 
     fn unknown(&self, name: &str) -> String {
         if BUILT_IN.contains(&name) {
-            return "this workflow needs a ticket: orca-dag work TICKET --workflow FILE".to_owned();
+            return NEEDS_TICKET.to_owned();
         }
         format!(
             "`{name}` is not among the `inputs`{}; to keep the braces, write \\{{{{",

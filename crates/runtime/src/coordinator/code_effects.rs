@@ -37,7 +37,11 @@ impl CodeEffects {
             };
             let task = run.task(index);
             let groups = task.attempts.iter().filter_map(|attempt| match attempt.worker {
-                Some(Worker::Process { pid, at }) if !checkout.superseded => Some((pid, at)),
+                Some(Worker::Process { pid, at })
+                    if !checkout.superseded && !run.converses(attempt) =>
+                {
+                    Some((pid, at))
+                }
                 _ => None,
             });
             let environment = environment.cloned().unwrap_or_else(Environment::of_this_process);
@@ -55,7 +59,7 @@ impl CodeEffects {
         let is_due = matches!(run.mode, Mode::Running | Mode::Paused) && run.wants_finale();
         match environment.filter(|_| is_due) {
             None => self.finale = None,
-            Some(_) if self.finale.is_some() => {}
+            Some(_) if self.finale.as_ref().is_some_and(|own| !own.token().is_cancelled()) => {}
             Some(environment) => {
                 let halt = CancellationToken::new();
                 self.finale = Some(halt.clone().drop_guard());

@@ -132,7 +132,7 @@ impl Effects {
             environment: environment.cloned(),
             prompt: briefing::prompt(run, index, background.as_deref()),
             background,
-            answer: task.approval().cloned(),
+            answer: task.answer().cloned(),
             halt: halt.clone(),
             run_over: self.run_over.clone(),
             attempt,
@@ -202,6 +202,10 @@ impl Effects {
         } else {
             self.session = None;
         }
+    }
+
+    pub fn halt_all(&self) {
+        self.jobs.values().for_each(|job| job.halt.cancel());
     }
 
     pub fn let_go(&mut self) {

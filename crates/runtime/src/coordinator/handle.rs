@@ -78,6 +78,10 @@ impl RunLink {
         &self.0.id
     }
 
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn coordinator(&self) -> &Handle {
         &self.0.coordinator
     }

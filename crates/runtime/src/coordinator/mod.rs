@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use model::{Assembly, Event, Recorded, Refusal, Run, RunId, RunInfo, Steer, Timestamp};
+use model::{Assembly, Event, Recorded, Refusal, Run, RunId, RunInfo, Steer, Timestamp, Troubles};
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::TaskTracker;
 
@@ -66,6 +66,21 @@ pub(crate) struct World {
     /// Everything that a shutdown waits for.
     pub tasks: TaskTracker,
     pub leases: crate::leases::Leases,
+    pub troubles: watch::Sender<Troubles>,
+}
+
+impl World {
+    /// Sets or clears one trouble. A new one is logged.
+    pub fn report(&self, which: fn(&mut Troubles) -> &mut Option<String>, trouble: Option<String>) {
+        self.troubles.send_if_modified(|troubles| {
+            let is_news = *which(troubles) != trouble;
+            if let Some(why) = trouble.as_ref().filter(|_| is_news) {
+                tracing::warn!("{why}");
+            }
+            *which(troubles) = trouble;
+            is_news
+        });
+    }
 }
 
 struct Loaded {
@@ -96,6 +111,7 @@ impl Coordinator {
             coordinator: Handle::new(sender),
             tasks: TaskTracker::new(),
             leases: Default::default(),
+            troubles: watch::Sender::default(),
         };
         let mut coordinator = Self {
             store,
@@ -111,11 +127,15 @@ impl Coordinator {
         for id in coordinator.store.needing_attention()? {
             let loaded = coordinator.load(&id)?;
             effects::end_leftovers(&loaded.run, &world);
-            coordinator.change(&id, Durability::Crash, |draft| {
+            let taken_up = coordinator.change(&id, Durability::Crash, |draft| {
                 if draft.assembly == Assembly::Underway {
                     draft.emit(Event::Assembly(Assembly::CutShort));
                 }
-            })?;
+            });
+            // On a full disk it still serves, so that a person can see why and delete old Runs.
+            if taken_up.is_err() {
+                coordinator.act(&id);
+            }
         }
         let actor = tokio::spawn(coordinator.serve(mailbox));
         // A server without its coordinator would hold the lock and do nothing; the next one recovers.
@@ -267,8 +287,10 @@ impl Coordinator {
         Ok(link)
     }
 
-    pub fn unfollow(&mut self, id: &RunId) {
-        if let Some(loaded) = self.runs.get_mut(id) {
+    pub fn unfollow(&mut self, link: &RunLink) {
+        // A Run that was deleted and read from Orca again has other followers.
+        let id = link.id();
+        if let Some(loaded) = self.runs.get_mut(id).filter(|loaded| loaded.link.is(link)) {
             loaded.followers -= 1;
             self.act(id);
         }
@@ -313,10 +335,14 @@ impl Coordinator {
 
         if !events.is_empty() || loaded.key.is_none() {
             crate::context::write(&self.world.home, &loaded.run, &events);
-            match self.store.append(loaded.key, &loaded.run, &events, durability) {
+            let stored = self.store.append(loaded.key, &loaded.run, &events, durability);
+            let trouble = stored.as_ref().err().map(|error| {
+                format!("{error}. Runs wait, and go on by themselves once it can be written")
+            });
+            self.world.report(|troubles| &mut troubles.store, trouble);
+            match stored {
                 Ok(key) => loaded.key = Some(key),
                 Err(error) => {
-                    tracing::error!(run = %id, %error, "a change was not stored");
                     self.roll_back(id);
                     return Err(error);
                 }
@@ -366,6 +392,11 @@ impl Coordinator {
             (Ok(Some((_, stored))), Some(loaded)) => loaded.run = stored,
             _ => drop(self.runs.remove(id)),
         }
+    }
+
+    /// Ends the Run's attempts without waiting for the store to take that.
+    pub fn halt_unrecorded(&self, id: &RunId) {
+        self.runs.get(id).into_iter().for_each(|loaded| loaded.effects.halt_all());
     }
 
     /// Ends what outlives attempts: sessions with Orca, and processes left in the background.

@@ -111,18 +111,41 @@ pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }
 
-/// The same for all Runs of one workflow.
-pub(crate) fn kin_of(run: &Run) -> String {
-    let mut names: Vec<_> = (0..run.tasks.len()).map(|task| run.name(task)).collect();
-    names.sort_unstable();
-    let workspace = run.workspace.as_deref().unwrap_or_default();
-    // Every lane's task has the same name.
-    let own = run.lane.as_ref().map_or("", |_| run.id().as_str());
-    format!("{:016x}", model::stable_hash(&format!("{workspace}\n{own}\n{}", names.join("\n"))))
+/// By what a Run knows the earlier ones that tell how long its tasks take.
+pub(crate) struct Kin {
+    /// The same for all Runs of one workflow.
+    pub tasks: String,
+    /// The same for one plan while tasks are added to it or taken away.
+    pub objective: String,
+}
+
+impl Kin {
+    pub fn of(run: &Run) -> Self {
+        let planned = run.tasks.iter().map(|task| &task.def).filter(|def| def.is_planned());
+        let mut names: Vec<_> = planned.map(|def| def.name()).collect();
+        names.sort_unstable();
+        let workspace = run.workspace.as_deref().unwrap_or_default();
+        // Every lane's task has the same name.
+        let own = run.lane.as_ref().map_or("", |_| run.id().as_str());
+        let key = |text: &str| {
+            format!("{:016x}", model::stable_hash(&format!("{workspace}\n{own}\n{text}")))
+        };
+        Self { tasks: key(&names.join("\n")), objective: key(&run.info.objective) }
+    }
+}
+
+impl Record {
+    /// Of a Run with other tasks, whose whole is no measure of this one's.
+    pub(crate) fn of_tasks_only(self) -> Self {
+        Self { whole: None, ..self }
+    }
 }
 
 /// For a Run that is not active, whose figures do not depend on the time.
 pub(crate) fn figures_of(run: &Run) -> Record {
+    if run.editing.successor.is_some() {
+        return Record::default();
+    }
     let never = Timestamp::default();
     let done = run.in_phase(Phase::Completed).map(|task| run.task(task));
     let worked = done.filter(|task| task.attempts.last().is_some_and(model::Attempt::succeeded));

@@ -52,6 +52,10 @@ impl Herald {
                     let what = format!("{} failed", label.unwrap_or(id.as_str()));
                     tell(NewsKind::Failed, Some(id), what, why);
                 }
+                Event::SeatLost | Event::Trouble(Some(_)) if run.mode == Mode::Running => {
+                    let why = run.hold().unwrap_or_default();
+                    tell(NewsKind::Blocked, None, format!("{} is held up", name_of(run)), &why);
+                }
                 Event::Finished if run.mode == Mode::Ended => {
                     let counts = run.counts();
                     let done = format!("{} of {} done", counts.completed, counts.total());

@@ -58,7 +58,8 @@ pub fn waiting_in(run: &Run) -> Vec<Waiting> {
     };
     let counted: Vec<_> = run.inbox().into_iter().zip(1..).map(&mut count_held).collect();
     let is_free = |&task: &TaskIndex| held_by[task] == 0 && is_open(run, task);
-    let can_go_on = (0..run.tasks.len()).filter(is_free).count();
+    let is_held = run.hold().is_some();
+    let can_go_on = (0..run.tasks.len()).filter(is_free).filter(|_| !is_held).count();
     let (origin, takes_over) = (Origin::of(run), run.would_take_seat());
     let waiting = |(item, holds_up)| Waiting {
         item,

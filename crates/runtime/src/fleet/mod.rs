@@ -7,12 +7,12 @@ mod inbox;
 mod row;
 mod timeline;
 
-use model::{Run, Timestamp};
+use model::{Mode, Run, RunId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
     activity::Output,
-    figures::{Record, figures_of, kin_of},
+    figures::{Kin, Record, figures_of},
     herald::Herald,
     inbox::rank,
     row::{FINISHED_ROWS, arrange, rows_of},
@@ -25,6 +25,7 @@ pub use self::{
 };
 
 const LINE_CHARS: usize = 160;
+const FAILURES_SHOWN: usize = 10;
 
 /// All that is at work, waits for a person or has lately finished, in every workspace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +36,31 @@ pub struct Fleet {
     pub inbox: Vec<Waiting>,
     /// In the order of their [`Standing`].
     pub rows: Vec<FleetRow>,
+    pub stalled: Vec<Stalled>,
+}
+
+/// An active Run in which nothing starts until a person does what `why` says.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stalled {
+    pub run_id: RunId,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub why: String,
+}
+
+impl Stalled {
+    pub(crate) fn of(run: &Run) -> Option<Self> {
+        let why = run.hold().filter(|_| run.mode == Mode::Running)?;
+        Some(Self { run_id: run.id().clone(), origin: Origin::of(run), why })
+    }
+}
+
+impl Fleet {
+    /// The latest failures that nobody has retried, skipped or marked Done.
+    pub fn failures(&self) -> impl Iterator<Item = &FleetRow> {
+        self.rows.iter().filter(|row| row.awaits_decision()).take(FAILURES_SHOWN)
+    }
 }
 
 /// Which Run something belongs to, in a person's words.

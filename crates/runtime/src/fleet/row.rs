@@ -7,7 +7,7 @@ use model::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, first_line};
+use super::{Origin, Waiting, first_line};
 
 /// How many finished rows without a label are shown, and for how long.
 pub(crate) const FINISHED_ROWS: usize = 200;
@@ -91,6 +91,8 @@ pub struct FleetRow {
     /// The outside tool that started the lane.
     pub source: Option<String>,
     pub standing: Standing,
+    /// At its gate.
+    pub was_refused: bool,
     pub attempts: u32,
     /// `None` for a command.
     pub harness: Option<String>,
@@ -111,7 +113,9 @@ impl FleetRow {
     fn new(run: &Run, index: TaskIndex, standing: Standing, asking: &Questions) -> Self {
         let task = run.task(index);
         let last = task.attempts.last();
-        let agent = task.attempts.iter().rev().find_map(|attempt| attempt.agent.as_ref());
+        let planned = task.def.is_agent().then(|| run.agent(index));
+        let working = task.live_attempt().or(task.tries().next_back());
+        let agent = working.and_then(|attempt| attempt.agent.as_ref()).or(planned.as_ref());
         let in_use = last.and_then(|attempt| attempt.conversation.as_ref()?.model.clone());
         let phase = task.live_attempt().and_then(|live| live.heartbeat.as_ref()?.phase.clone());
         let result = || {
@@ -129,8 +133,12 @@ impl FleetRow {
             is_lane: run.lane.is_some(),
             source: run.lane.as_ref().and_then(|lane| lane.source.clone()),
             standing,
+            was_refused: task.refusal().is_some(),
             attempts: task.attempts.len() as u32,
-            harness: agent.and_then(|agent| first_line(agent.harness.as_str())),
+            harness: match working {
+                Some(attempt) if attempt.by_hand => Some("by hand".to_owned()),
+                _ => agent.and_then(|agent| first_line(agent.harness.as_str())),
+            },
             model: in_use.or_else(|| agent?.model.clone()),
             branch: task.checkout().and_then(|checkout| checkout.branch.clone()),
             activity: activity.as_deref().and_then(first_line).unwrap_or_default(),
@@ -162,6 +170,12 @@ impl FleetRow {
         all.collect::<Vec<_>>().join(" ").to_lowercase()
     }
 
+    pub(super) fn awaits_decision(&self) -> bool {
+        self.standing == Standing::Failed
+            && !self.was_refused
+            && self.labels.iter().all(|label| label != DONE)
+    }
+
     pub(crate) fn stays(&self) -> bool {
         stays(self.standing, &self.labels)
     }
@@ -190,12 +204,17 @@ fn active_at(run: &Run, task: &Task) -> Timestamp {
         let beat = attempt.heartbeat.as_ref().map(|beat| beat.at);
         attempt.ending.as_ref().map(|ending| ending.at).or(beat).unwrap_or(attempt.started_at)
     });
-    worked.max(task.gates.last().map(|gate| gate.asked_at)).unwrap_or(run.info.created_at)
+    let asked = task
+        .gates
+        .last()
+        .map(|gate| gate.asked_at)
+        .max(task.referrals.last().map(|last| last.asked_at));
+    worked.max(asked).unwrap_or(run.info.created_at)
 }
 
 /// Those that stay, and the latest of the others.
 pub(crate) fn rows_of(run: &Run) -> Vec<(TaskIndex, FleetRow)> {
-    if run.code.archived {
+    if run.code.archived || run.editing.successor.is_some() {
         return Vec::new();
     }
     let inbox = run.inbox().into_iter().rev();
@@ -211,15 +230,19 @@ pub(crate) fn rows_of(run: &Run) -> Vec<(TaskIndex, FleetRow)> {
 }
 
 /// Drops what is too old, and puts the rest in an order that output does not disturb.
-pub(crate) fn arrange(rows: &mut Vec<FleetRow>, now: Timestamp) {
+pub(crate) fn arrange(rows: &mut Vec<FleetRow>, inbox: &[Waiting], now: Timestamp) {
     rows.sort_by_key(|row| Reverse(row.active_at));
     let mut passing = 0;
     rows.retain(|row| {
         passing += usize::from(!row.stays());
         row.stays() || row.shown_until() > now && passing <= FINISHED_ROWS
     });
+    let ranked = inbox.iter().enumerate().rev();
+    let ranks: HashMap<_, _> =
+        ranked.map(|(rank, it)| ((&it.item.run_id, &it.item.task_id), rank)).collect();
     rows.sort_by_cached_key(|row| {
+        let rank = ranks.get(&(&row.run_id, &row.task_id)).copied();
         let time = if row.standing.is_at_work() { row.started_at } else { row.active_at };
-        (row.standing, Reverse(time), row.run_id.clone(), row.task_id.clone())
+        (row.standing, rank, Reverse(time), row.run_id.clone(), row.task_id.clone())
     });
 }

@@ -114,6 +114,9 @@ impl Timeline {
     }
 }
 
+/// In milliseconds, for tasks so short that twice their time means nothing.
+const GRACE: u64 = 1000;
+
 /// How much longer each task will work. `None` where there is nothing to go by.
 fn work_left(run: &Run, tracks: &[Track], usual: &Medians) -> Vec<Option<u64>> {
     let worked = |task: TaskIndex| {
@@ -135,7 +138,10 @@ fn work_left(run: &Run, tracks: &[Track], usual: &Medians) -> Vec<Option<u64>> {
         }
         let before = usual.tasks.get(def.name()).and_then(|figures| figures.time_ms);
         let typical = typical[usize::from(def.is_agent())].map(|time| Millis(time as u64));
-        Some(before.or(def.estimate).or(typical)?.0.saturating_sub(worked(task)).max(1))
+        let Millis(expected) = before.or(def.estimate).or(typical)?;
+        // Of a task that has far overrun, nothing is known any more.
+        (worked(task) <= expected.saturating_mul(2) + GRACE)
+            .then(|| expected.saturating_sub(worked(task)).max(1))
     };
     (0..run.tasks.len()).map(left).collect()
 }

@@ -18,7 +18,10 @@ use std::{
 };
 
 use model::{Files, GitId, Problem};
-use tokio::{io::AsyncWriteExt, process::Command};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    process::Command,
+};
 
 pub(crate) use self::{repository::Repository, status::Status, trees::Merge};
 use crate::{Environment, Error, Result, plain_text};
@@ -148,6 +151,32 @@ impl Git {
     pub async fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<String> {
         let printed = self.feed(args, b"").await?;
         Ok(String::from_utf8_lossy(printed.strip_suffix(b"\n").unwrap_or(&printed)).into_owned())
+    }
+
+    /// At most `limit` bytes of what a reading command prints and, if that is all, how it ended.
+    pub async fn beginning_of(
+        &self,
+        args: &[&str],
+        limit: u64,
+    ) -> Result<(Vec<u8>, Option<Output>)> {
+        // The person's index is not ours to refresh.
+        let settings =
+            [&SETTINGS[..], &["core.quotePath=false", "diff.autoRefreshIndex=false"]].concat();
+        let mut command = self.command(&settings, args);
+        let cannot = |error| self.cannot_start(&error);
+        let mut child = command
+            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_LITERAL_PATHSPECS", "1")])
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(cannot)?;
+        let mut printed = Vec::new();
+        if let Some(stdout) = child.stdout.take() {
+            stdout.take(limit).read_to_end(&mut printed).await.map_err(cannot)?;
+        }
+        if printed.len() as u64 == limit {
+            return Ok((printed, None));
+        }
+        Ok((printed, Some(child.wait_with_output().await.map_err(cannot)?)))
     }
 
     /// For a command that answers no with status 1.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use model::GitId;
 use tempfile::TempDir;
-use tokio::io::AsyncReadExt;
 
 use super::{Git, checked, fields, path_of};
 use crate::{Error, Result, plain_text};
@@ -136,19 +135,18 @@ impl Git {
     }
 
     /// A patch of at most `limit` bytes, and whether that is all of it.
-    pub async fn diff(&self, from: &GitId, to: &GitId, limit: u64) -> Result<(String, bool)> {
-        let args = ["diff-tree", "-p", "-M", "--submodule=short", from.as_str(), to.as_str()];
-        let mut command = self.command(&["core.quotePath=false"], &args);
-        let cannot = |error| self.cannot_start(&error);
-        let mut child = command.kill_on_drop(true).spawn().map_err(cannot)?;
-        let mut patch = Vec::new();
-        if let Some(stdout) = child.stdout.take() {
-            stdout.take(limit).read_to_end(&mut patch).await.map_err(cannot)?;
-        }
-        let is_whole = (patch.len() as u64) < limit;
-        if is_whole {
-            checked(&args, child.wait_with_output().await.map_err(cannot)?)?;
-        }
+    pub async fn diff(
+        &self,
+        from: &GitId,
+        to: &GitId,
+        only: &[String],
+        limit: u64,
+    ) -> Result<(String, bool)> {
+        let mut args =
+            vec!["diff-tree", "-p", "-M", "--submodule=short", from.as_str(), to.as_str(), "--"];
+        args.extend(only.iter().map(String::as_str));
+        let (patch, ending) = self.beginning_of(&args, limit).await?;
+        let is_whole = ending.map(|ending| checked(&args, ending)).transpose()?.is_some();
         Ok((plain_text(&patch), is_whole))
     }
 }

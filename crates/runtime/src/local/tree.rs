@@ -160,3 +160,22 @@ fn identity(process: &Process) -> Identity {
 fn is_alive(process: &Process) -> bool {
     !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
 }
+
+/// Kills a child's process group when dropped, as it is when a wait for the child is given up.
+pub(crate) struct GroupGuard(Option<Pid>);
+
+impl GroupGuard {
+    pub fn of(leader: &tokio::process::Child) -> Self {
+        Self(leader.id().and_then(os_pid))
+    }
+
+    pub fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for GroupGuard {
+    fn drop(&mut self) {
+        self.0.map(|leader| rustix::process::kill_process_group(leader, Signal::KILL));
+    }
+}

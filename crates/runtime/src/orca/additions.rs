@@ -1,7 +1,10 @@
 //! Gives Orca the tasks that were added here. Each is stored first, and its spec ends in a mark, so
 //! that a read which comes before Orca's answer, or after a crash, still knows it for ours.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use model::{PlanEvent, Run, TaskDef, TaskId, stable_hash};
@@ -18,10 +21,15 @@ fn mark(name: &TaskId) -> String {
 
 /// Takes up those that Orca has by now.
 pub(super) fn adopt(draft: &mut Draft<'_>, snapshot: &Snapshot) {
+    if draft.editing.adding.is_empty() {
+        return;
+    }
+    let rows = snapshot.tasks.iter();
+    let by_last_line: HashMap<_, _> =
+        rows.filter_map(|row| Some((row.spec.trim_end().lines().next_back()?, &row.id))).collect();
     let made = |def: &Arc<TaskDef>| {
-        let mark = mark(&def.id);
-        let row = snapshot.tasks.iter().find(|row| row.spec.trim_end().ends_with(&mark))?;
-        Some(PlanEvent::Added { name: def.id.clone(), id: row.id.clone() }.into())
+        let id = (*by_last_line.get(mark(&def.id).as_str())?).clone();
+        Some(PlanEvent::Added { name: def.id.clone(), id }.into())
     };
     draft.emit_all(draft.editing.adding.iter().filter_map(made).collect());
 }
@@ -29,7 +37,8 @@ pub(super) fn adopt(draft: &mut Draft<'_>, snapshot: &Snapshot) {
 /// Those that wait for no other new task.
 pub(super) fn due(run: &Run) -> Vec<Addition> {
     let adding = &run.editing.adding;
-    let is_due = |def: &&Arc<TaskDef>| !adding.iter().any(|other| def.needs.contains(&other.id));
+    let new: HashSet<_> = adding.iter().map(|def| &def.id).collect();
+    let is_due = |def: &&Arc<TaskDef>| !def.needs.iter().any(|need| new.contains(need));
     let in_orca = |need: &TaskId| Some(run.task(run.find(need.as_str())?).def.id.clone());
     let with_needs =
         |def: &Arc<TaskDef>| (def.clone(), def.needs.iter().filter_map(in_orca).collect());

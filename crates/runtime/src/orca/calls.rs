@@ -186,7 +186,9 @@ impl Orca {
         Ok(self.call::<TerminalList>(Call::new("terminal list")).await?.terminals)
     }
 
+    /// `terminal show` goes on calling a closed terminal connected until the list is read.
     pub(super) async fn is_open(&self, terminal: &TerminalId) -> Reply<bool> {
+        self.terminals().await?;
         match self
             .call::<TerminalReply>(Call::new("terminal show").with("terminal", terminal))
             .await

@@ -10,7 +10,6 @@ use std::{
 };
 
 use model::Problem;
-use rustix::process::{Signal, kill_process_group};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::{process::Command, sync::Semaphore};
@@ -21,12 +20,11 @@ use super::{
     program::{self, Program},
     watch::Terminals,
 };
-use crate::{Environment, local::tree::os_pid, plain_text};
+use crate::{Environment, local::tree::GroupGuard, plain_text};
 
 /// Orca takes 32 connections, and its workers and our waits for mail need theirs.
 const CALLS_AT_ONCE: usize = 12;
 const PATIENCE: Duration = Duration::from_secs(120);
-const DEFAULT_SILENCE: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum OrcaError {
@@ -161,14 +159,11 @@ impl std::ops::Deref for Orca {
 
 impl Orca {
     pub fn new(environment: &Environment) -> Self {
-        let silence = environment
-            .get("ORCA_DAG_SILENCE")
-            .and_then(|text| humantime::parse_duration(text).ok());
         Self(Arc::new(Shared {
             program: Program::choose(environment),
             hint: Hint::new(program::data_folder(environment)),
             terminals: Terminals::default(),
-            silence: silence.unwrap_or(DEFAULT_SILENCE),
+            silence: environment.silence(),
             worktree: environment.get("ORCA_WORKTREE").unwrap_or("active").to_owned(),
             dialect: Mutex::new(None),
             probing: tokio::sync::Mutex::new(()),
@@ -292,24 +287,14 @@ impl Orca {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let child = command.process_group(0).spawn()?;
-        let mut abandoned = KillOnDrop(child.id());
+        // Orca's command is a wrapper script, so a call that is given up is ended by its group.
+        let abandoned = GroupGuard::of(&child);
         let output = tokio::time::timeout(
             PATIENCE + call.wait.unwrap_or_default(),
             child.wait_with_output(),
         )
         .await?;
-        abandoned.0 = None;
+        abandoned.disarm();
         output
-    }
-}
-
-/// Orca's command is a wrapper script, so a call that is given up is ended by its process group.
-struct KillOnDrop(Option<u32>);
-
-impl Drop for KillOnDrop {
-    fn drop(&mut self) {
-        if let Some(leader) = self.0.and_then(os_pid) {
-            kill_process_group(leader, Signal::KILL).ok();
-        }
     }
 }

@@ -36,4 +36,5 @@ pub(crate) use release::{release, save_output};
 pub use seat::COORDINATOR_TITLE;
 pub(crate) use session::{Session, refresh};
 pub(crate) use strays::signatures;
+pub use wire::{RunRow, TerminalRow};
 pub(crate) use worker::attempt;

@@ -211,7 +211,7 @@ fn has_news(run: &Run, seen: u64, was_seated: bool) -> bool {
         !was_seated && Session::authority(run).is_some() && run.unsynced().next().is_some();
     let can_add = !run.editing.adding.is_empty()
         && Session::authority(run).is_some()
-        && (!was_seated || run.editing.revision > seen);
+        && (!was_seated || run.editing.adding_at > seen);
     can_correct || can_add || watched.any(|task| task.changed_at > seen && !is_starting(task))
 }
 

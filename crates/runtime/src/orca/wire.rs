@@ -135,8 +135,6 @@ pub struct GateRow {
     status: String,
     #[serde(deserialize_with = "Option::deserialize")]
     pub resolution: Option<String>,
-    #[serde(deserialize_with = "time")]
-    pub created_at: Timestamp,
     #[serde(default, deserialize_with = "optional_time")]
     pub resolved_at: Option<Timestamp>,
 }
@@ -178,7 +176,6 @@ pub struct DispatchReply {
 pub struct DispatchRow {
     pub id: DispatchId,
     status: String,
-    pub assignee_handle: Option<TerminalId>,
 }
 
 impl DispatchRow {
@@ -195,7 +192,6 @@ pub struct WorkerReply {
 #[derive(Deserialize)]
 pub struct WorkerRow {
     pub state: String,
-    pub last_error: Option<String>,
     pub agent_terminal_handle: Option<TerminalId>,
 }
 

@@ -1,10 +1,9 @@
-//! Making Runs, and clearing them all.
+//! Making Runs.
 
 use std::{path::Path, sync::Arc};
 
 use model::{
-    Choice, CodeEvent, Command, Engine, Event, Isolation, Plan, Problem, Recorded, Run, RunId,
-    RunInfo,
+    Choice, CodeEvent, Command, Engine, Event, Isolation, Plan, Problem, Run, RunId, RunInfo,
 };
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +51,15 @@ pub(crate) fn info_of(plan: &Plan, objective: &str) -> RunInfo {
     }
 }
 
+/// The Run that `plan` would become in `workspace`. It is not stored.
+pub(crate) fn rehearsal(plan: &Plan, name: &str, workspace: &Path) -> Result<Run> {
+    let mut run = Run::new(info_of(plan, plan.objective.as_deref().unwrap_or(name)));
+    run.suppose(Event::Pinned(workspace.to_string_lossy().into_owned()));
+    run.suppose(Event::TasksAdded(plan.tasks.iter().cloned().map(Arc::new).collect()));
+    run.suppose(Event::FallbackRead(config::load(workspace)?.choices(&run)));
+    Ok(run)
+}
+
 /// What would stand in the way of running `plan`, found without storing anything.
 pub async fn obstacles(
     plan: &Plan,
@@ -59,27 +67,16 @@ pub async fn obstacles(
     workspace: &Path,
     environment: &Environment,
 ) -> Result<Vec<Problem>> {
-    let config = config::load(workspace)?;
     let has_agents = plan.tasks.iter().any(|task| task.is_agent() || task.review.is_some());
     let asks_for_worktrees = plan.code.isolation == Some(Isolation::Worktree)
         || caller.choices.contains(&Choice::Isolation(Isolation::Worktree));
     if !has_agents && !asks_for_worktrees {
-        return Ok(Vec::new());
+        return config::load(workspace).map(|_| Vec::new());
     }
-    let mut run = Run::new(info_of(plan, ""));
-    let apply =
-        |run: &mut Run, event| drop(run.apply(&Recorded { seq: 0, at: clock::now(), event }));
-    apply(&mut run, Event::TasksAdded(plan.tasks.iter().cloned().map(Arc::new).collect()));
-    apply(
-        &mut run,
-        Event::Code(CodeEvent::Planned(
-            isolation::settle(&plan.code, workspace, environment).await,
-        )),
-    );
-    let fallback = config.choices(&run);
-    std::iter::once(Event::FallbackRead(fallback))
-        .chain(caller.choices.iter().cloned().map(Event::Chosen))
-        .for_each(|event| apply(&mut run, event));
+    let mut run = rehearsal(plan, "", workspace)?;
+    let code = isolation::settle(&plan.code, workspace, environment).await;
+    run.suppose(Event::Code(CodeEvent::Planned(code)));
+    caller.choices.iter().for_each(|choice| run.suppose(Event::Chosen(choice.clone())));
     if let Some(stranded) = isolation::stranded_edge(&run) {
         return Err(stranded.into());
     }
@@ -185,49 +182,5 @@ impl Service {
             id
         };
         Ok(Applied { run_id, engine, workspace: path, tasks, warnings, import: None })
-    }
-
-    /// Clears the tasks of every Run in Orca, which has no narrower reset.
-    pub async fn reset(&self) -> Result<()> {
-        self.clear_runs(&[Engine::Orca]).await
-    }
-
-    /// Like [`Service::reset`], and of every local Run too.
-    pub async fn reset_all(&self) -> Result<()> {
-        self.clear_runs(&[Engine::Orca, Engine::Local]).await
-    }
-
-    async fn clear_runs(&self, engines: &[Engine]) -> Result<()> {
-        let busy = self.world.coordinator.ask(|coordinator| {
-            Ok(coordinator
-                .loaded_runs()
-                .find(|run| run.needs_attention())
-                .map(|run| run.id().clone()))
-        });
-        if let Some(id) = busy.await? {
-            return Err(Problem::new("run_active", format!("the Run {id} is active"))
-                .fixed_by(format!("orca-dag stop {id}"))
-                .into());
-        }
-        match self.orca().reset().await {
-            Err(error) if error.code() == "orca_missing" => {}
-            reset => reset?,
-        }
-        for summary in self
-            .stored_runs()
-            .await?
-            .into_iter()
-            .filter(|summary| engines.contains(&summary.engine) && summary.counts.total() > 0)
-        {
-            let clear = |draft: &mut crate::coordinator::Draft<'_>| {
-                if !draft.needs_attention() {
-                    draft.emit(Event::TasksRemoved(
-                        draft.tasks.iter().map(|task| task.def.id.clone()).collect(),
-                    ));
-                }
-            };
-            self.world.coordinator.change(&summary.id, clear).await?;
-        }
-        Ok(())
     }
 }

@@ -54,6 +54,7 @@ impl Service {
                 let left = run
                     .tasks
                     .iter()
+                    .chain(&run.editing.removed)
                     .flat_map(|task| &task.checkouts)
                     .filter(|one| one.fate != Fate::Removed);
                 let why = format!("its repository {} is gone", site.git.folder.display());
@@ -127,7 +128,7 @@ impl Service {
     }
 }
 
-fn is_active(id: &RunId) -> Problem {
+pub(super) fn is_active(id: &RunId) -> Problem {
     Problem::new("run_active", format!("the Run {id} is active"))
         .fixed_by(format!("orca-dag stop {id}"))
 }
@@ -162,7 +163,13 @@ async fn clear_branch(
             if tip.is_none() {
                 site.git.branch(&[branch, commit.as_str()]).await?;
             }
-            "it has commits that are merged nowhere".to_owned()
+            match checkout.superseded {
+                true => {
+                    "a rerun replaced its work, which is merged nowhere; `git branch -D` deletes it"
+                }
+                false => "it has commits that are merged nowhere",
+            }
+            .to_owned()
         }
     };
     archived.kept.push(Kept { what: branch.clone(), why });

@@ -96,7 +96,7 @@ impl Service {
                 Phase::Queued => run.task(task).next == Next::Work || run.outage_of(task).is_some(),
                 _ => true,
             };
-            is_judged || run.hold().is_some()
+            is_judged || run.hold().is_some() || !run.is_active()
         })
         .await?;
         self.await_orca(id).await

@@ -87,7 +87,8 @@ impl Service {
         // A caller that hangs up must not leave their checkout half changed.
         let landing = self.world.tasks.spawn(async move { git.land(&base, &result, &name).await });
         let landing = landing.await.map_err(|_| crate::Error::ShuttingDown)??;
-        self.note_code(id, CodeEvent::Landed(tip)).await?;
+        let made = run.code.result.as_ref().map_or(tip, |result| result.commit.clone());
+        self.note_code(id, CodeEvent::Landed(made)).await?;
         let changed: Vec<_> = landing.changed.iter().map(|path| lossy(path)).collect();
         Ok(Landed {
             commit: landing.commit,
@@ -199,10 +200,11 @@ fn body(run: &Run) -> String {
         let verdict = if waived { "failed this, and was accepted anyway" } else { "passed" };
         body += &format!("The merged result {verdict}:\n\n```sh\n{}\n```\n\n", command.trim_end());
     }
-    let tasks = run.tasks.iter().enumerate().filter(|(_, task)| !task.def.joins);
-    for (shown, (index, task)) in tasks.enumerate() {
+    let tasks: Vec<_> =
+        run.tasks.iter().enumerate().filter(|(_, task)| task.def.is_planned()).collect();
+    for (shown, &(index, task)) in tasks.iter().enumerate() {
         if body.len() > BODY_BYTES - 2 * RESULT_BYTES {
-            body += &format!("And {} more tasks.\n", run.tasks.len() - shown);
+            body += &format!("And {} more tasks.\n", tasks.len() - shown);
             break;
         }
         let result = task.result().unwrap_or_default().trim();

@@ -1,55 +1,24 @@
-//! What a task or a whole Run has changed, and what its checks printed.
+//! What a task or a whole Run has changed.
 
-use model::{Diff, LogPage, Problem, Refusal, Run, RunId, Stage, TaskId};
+use model::{Checkout, Diff, Problem, Run, RunId, Start, TaskId};
 
 use super::{Caller, Service};
 use crate::{
-    Environment, Error, Result,
-    folders::RunFolder,
+    Error, Result,
     git::{Git, Merge},
-    logs::Log,
-    work::{self, Site},
+    work::{self},
 };
 
 impl Service {
-    /// The caller's, the Run's own, the workspace's or else the server's.
-    pub(super) async fn environment_for_git(
-        &self,
-        run: &Run,
-        caller: &Caller,
-    ) -> Result<Environment> {
-        let id = run.id().clone();
-        let held = self
-            .world
-            .coordinator
-            .ask(move |coordinator| Ok(coordinator.environment(&id).cloned()));
-        let opened = || self.workspaces.environment(run.workspace.as_ref()?.as_ref());
-        let known = caller.environment.clone().or(held.await?).or_else(opened);
-        Ok(known.unwrap_or_else(Environment::of_this_process))
-    }
-
-    pub(super) async fn site(&self, run: &Run, caller: &Caller) -> Result<Site> {
-        let why = match run.isolation() {
-            model::Isolation::Shared => {
-                "its tasks share the workspace's folder, so their work is there already"
-            }
-            model::Isolation::Worktree => "it has not started",
-        };
-        let base = run.code.base.as_ref();
-        let base = base.ok_or_else(|| {
-            Problem::new("no_branch", format!("{} has no branch: {why}", run.id()))
-        })?;
-        let environment = self.environment_for_git(run, caller).await?;
-        Ok(Site::new(base, RunFolder::new(&self.world.home, run.id()), &environment))
-    }
-
     /// Of one task, as it stands now, or of all the work that is accepted. At most `limit` bytes.
     pub async fn diff(&self, id: &RunId, task: Option<&TaskId>, limit: u64) -> Result<Diff> {
         let run = self.stored(id).await?;
         let (git, from, to) = match task {
             Some(task) => {
-                let index =
-                    run.find(task.as_str()).ok_or_else(|| Refusal::NoSuchTask(task.clone()))?;
+                let index = run.named(task)?;
+                if let Some(conflict) = self.conflict_of(&run, index, limit).await? {
+                    return Ok(conflict);
+                }
                 self.ends_of_task(&run, index).await?
             }
             None => {
@@ -72,8 +41,24 @@ impl Service {
                 (site.git, from, to)
             }
         };
-        let (patch, is_whole) = git.diff(&from, &to, limit).await?;
+        let (patch, is_whole) = git.diff(&from, &to, &[], limit).await?;
         Ok(Diff { patch, is_whole })
+    }
+
+    /// The files in conflict, as git marked them.
+    async fn conflict_of(&self, run: &Run, index: usize, limit: u64) -> Result<Option<Diff>> {
+        let Some(Checkout {
+            start: Start::Conflicted { tree, files }, branch: Some(branch), ..
+        }) = run.task(index).checkout()
+        else {
+            return Ok(None);
+        };
+        let git = self.site(run, &Caller::default()).await?.git;
+        let Some(ours) = git.resolve(&format!("refs/heads/{branch}")).await? else {
+            return Ok(None);
+        };
+        let (patch, is_whole) = git.diff(&ours, tree, files, limit).await?;
+        Ok(Some(Diff { patch, is_whole }))
     }
 
     async fn ends_of_task(
@@ -104,32 +89,6 @@ impl Service {
             }
         };
         Ok((site.git, start.clone(), to))
-    }
-
-    /// A page of an attempt's output, or of its `setup` or `verify`; without a task, of the result's.
-    pub async fn output(
-        &self,
-        id: &RunId,
-        task: Option<&TaskId>,
-        attempt: u32,
-        stage: Option<Stage>,
-        from: Option<u64>,
-    ) -> Result<LogPage> {
-        let (of, stage) = match (task, stage) {
-            (Some(task), None) => return self.log(id, task, attempt, from).await,
-            (task, stage) => (task.map(|task| (task, attempt)), stage.unwrap_or(Stage::Verify)),
-        };
-        let folder = RunFolder::new(&self.world.home, id);
-        let (logs, attempt) = match of {
-            None => (folder.result_logs(), 1),
-            Some((task, attempt)) => {
-                let name = task.clone();
-                let find = move |run: &Run| Some(run.task(run.find(name.as_str())?).def.clone());
-                let def = self.world.coordinator.read(id, find).await?;
-                (folder.logs(&*def.ok_or_else(|| Refusal::NoSuchTask(task.clone()))?), attempt)
-            }
-        };
-        Log::new(logs.clone(), attempt).of_stage(stage).read(from).map_err(Error::file(&logs))
     }
 }
 

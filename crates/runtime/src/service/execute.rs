@@ -35,31 +35,14 @@ pub struct Caller {
 
 impl Service {
     pub async fn execute(&self, id: &RunId, command: Command, caller: Caller) -> Result<()> {
-        if matches!(
-            command,
-            Command::Answer(..)
-                | Command::Skip(_)
-                | Command::Accept(..)
-                | Command::Take(_)
-                | Command::Mark(..)
-        ) {
+        let reaches_orca = command.needs_coordinator();
+        let mut run = if reaches_orca { self.fresh_run(id).await? } else { self.run(id).await? };
+        // A task may make a Run of its own with any settings, as it could write them in the plan.
+        let widens = run.started_at.is_some() && caller.choices.iter().any(Choice::grants);
+        if command.is_for_people() || widens {
             self.refuse_tasks(&caller).await?;
         }
         self.admit(&caller)?;
-        let reaches_orca = matches!(
-            command,
-            Command::Start
-                | Command::Retry(_)
-                | Command::Rerun
-                | Command::Attend
-                | Command::Take(_)
-                | Command::Mark(..)
-                | Command::Accept(..)
-                | Command::Skip(_)
-                | Command::Answer(..)
-                | Command::Resume { .. }
-        );
-        let mut run = if reaches_orca { self.fresh_run(id).await? } else { self.run(id).await? };
         let workspace = self.workspace_of(&run, caller.workspace.as_deref());
         if let (Command::Choose(choice), Ok(workspace)) = (&command, &workspace) {
             run.handle(&command)?;
@@ -212,7 +195,7 @@ impl Service {
 pub(super) fn with_choices(mut run: Run, caller: &Caller) -> Result<Run> {
     for choice in &caller.choices {
         for event in run.handle(&Command::Choose(choice.clone()))? {
-            run.apply(&model::Recorded { seq: run.seq, at: crate::clock::now(), event });
+            run.suppose(event);
         }
     }
     Ok(run)

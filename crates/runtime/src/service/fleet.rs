@@ -18,7 +18,7 @@ use super::{Caller, Service, follow::not_before};
 use crate::{
     Error, Result, clock,
     coordinator::{Coordinator, Draft},
-    fleet::{self, Fleet, FleetRow, Origin, Output, Standing, Waiting},
+    fleet::{self, Fleet, FleetRow, Origin, Output, Stalled, Standing, Waiting},
 };
 
 /// The least time between two readings.
@@ -100,9 +100,10 @@ impl Service {
                 rows.extend(fleet::rows_of(run).into_iter().map(with_output));
                 asking.extend(copy_if_asking(run));
             }
-            Ok((ids, rows, asking))
+            let stalled: Vec<_> = coordinator.loaded_runs().filter_map(Stalled::of).collect();
+            Ok((ids, rows, asking, stalled))
         };
-        let (ids, current, asking) = self.world.coordinator.ask(read).await?;
+        let (ids, current, asking, mut stalled) = self.world.coordinator.ask(read).await?;
         self.read_store(move |store| {
             let at = clock::now();
             let mut rows = store.finished_rows(&ids, at)?;
@@ -110,12 +111,13 @@ impl Service {
                 output.inspect(|output| output.describe(&mut row));
                 rows.push(row);
             }
-            fleet::arrange(&mut rows, at);
             let mut inbox: Vec<_> = asking.iter().flat_map(fleet::waiting_in).collect();
             fleet::rank(&mut inbox);
+            fleet::arrange(&mut rows, &inbox, at);
+            stalled.sort_by(|one, other| one.run_id.cmp(&other.run_id));
             let of_rows = rows.iter_mut().map(|row| &mut row.origin);
             mark_gone(of_rows.chain(inbox.iter_mut().map(|waiting| &mut waiting.origin)));
-            Ok(Fleet { at, inbox, rows })
+            Ok(Fleet { at, inbox, rows, stalled })
         })
         .await
     }

@@ -3,7 +3,7 @@
 
 use std::{future::pending, sync::Arc, time::Duration};
 
-use model::{Run, RunId, RunSummary, Update};
+use model::{Run, RunId, RunSummary, Troubles, Update};
 use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::DropGuard;
 
@@ -11,7 +11,7 @@ use super::Service;
 use crate::{
     Error, Result,
     coordinator::{RunLink, Writes},
-    orca::wire::RunRow,
+    orca::RunRow,
 };
 
 /// The least time between two messages of a kind. What happens meanwhile is sent together.
@@ -23,6 +23,7 @@ pub struct Follower {
     service: Service,
     run: Option<(Events, Output)>,
     runs: Option<Runs>,
+    troubles: watch::Receiver<Troubles>,
 }
 
 /// Keeps a Run in memory and in step with Orca.
@@ -30,8 +31,8 @@ pub(super) struct Following(pub RunLink);
 
 impl Drop for Following {
     fn drop(&mut self) {
-        let id = self.0.id().clone();
-        self.0.coordinator().tell(move |coordinator| coordinator.unfollow(&id));
+        let link = self.0.clone();
+        self.0.coordinator().tell(move |coordinator| coordinator.unfollow(&link));
     }
 }
 
@@ -51,7 +52,6 @@ struct Output {
 struct Runs {
     ours: watch::Receiver<()>,
     orcas: watch::Receiver<Vec<RunRow>>,
-    slack: watch::Receiver<Option<String>>,
     sent: Option<Vec<RunSummary>>,
     due: bool,
     not_before: Instant,
@@ -62,7 +62,11 @@ impl Service {
     /// Follows a Run from after the event numbered `after`, or the list of Runs, or both.
     pub async fn follow(&self, run: Option<(RunId, u64)>, list: bool) -> Result<Follower> {
         let now = Instant::now();
-        let mut follower = Follower { service: self.clone(), run: None, runs: None };
+        let mut troubles = self.world.troubles.subscribe();
+        if *troubles.borrow() != Troubles::default() {
+            troubles.mark_changed();
+        }
+        let mut follower = Follower { service: self.clone(), run: None, runs: None, troubles };
         if let Some((id, after)) = run {
             let following = self.following(&id).await?;
             let output = Output { writes: following.0.writes(), sent: 0, not_before: now };
@@ -78,14 +82,9 @@ impl Service {
                 .ask(|coordinator| Ok(coordinator.summaries.subscribe()))
                 .await?;
             let orcas = self.orca_runs.rows.subscribe();
-            let mut slack = self.slack_trouble.subscribe();
-            if slack.borrow().is_some() {
-                slack.mark_changed();
-            }
             follower.runs = Some(Runs {
                 ours,
                 orcas,
-                slack,
                 sent: None,
                 due: true,
                 not_before: now,
@@ -122,6 +121,7 @@ impl Follower {
         let service = &self.service;
         tokio::select! {
             biased;
+            Ok(()) = self.troubles.changed() => Ok(Update::Troubles(self.troubles.borrow().clone())),
             update = async { match events { Some(events) => events.next().await, None => pending().await } } => update,
             update = async { match output { Some(output) => output.next().await, None => pending().await } } => update,
             update = async { match &mut self.runs { Some(runs) => runs.next(service).await, None => pending().await } } => update,
@@ -182,7 +182,6 @@ impl Runs {
                 let changed = tokio::select! {
                     changed = self.ours.changed() => changed,
                     changed = self.orcas.changed() => changed,
-                    Ok(()) = self.slack.changed() => return Ok(Update::SlackTrouble(self.slack.borrow().clone())),
                 };
                 changed.map_err(|_| Error::ShuttingDown)?;
                 self.due = true;

@@ -1,4 +1,4 @@
-//! Looking back: timelines, reports and old answers. None of it occupies the coordinator.
+//! Looking back: timelines, reports and old answers, read through a connection of their own.
 
 use model::{Event, ItemId, Refusal, Run, RunId, Timestamp};
 
@@ -6,13 +6,12 @@ use super::Service;
 use crate::{
     Error, Result, clock,
     coordinator::Coordinator,
-    fleet::{self, Medians, Report, Timeline},
+    fleet::{Kin, Medians, Report, Timeline},
     folders,
     store::Store,
 };
 
 impl Service {
-    /// Reads through a connection of its own.
     pub(super) async fn read_store<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Store) -> Result<T> + Send + 'static,
@@ -23,7 +22,7 @@ impl Service {
     }
 
     pub async fn timeline(&self, id: &RunId) -> Result<(Timeline, Medians)> {
-        let (kin, id) = (self.world.coordinator.read(id, fleet::kin_of).await?, id.clone());
+        let (kin, id) = (self.world.coordinator.read(id, Kin::of).await?, id.clone());
         self.read_store(move |store| {
             let ((info, events), medians) = (store.history(&id)?, store.medians(&kin)?);
             Ok((Timeline::new(info, &events, &medians, clock::now()), medians))

@@ -4,9 +4,12 @@ use std::path::Path;
 
 use model::{Base, CodePlan, CodePreview, Files, Isolation, Phase, Problem, Run, TaskIndex};
 
+use super::{Caller, Service};
 use crate::{
     Environment, Result,
+    folders::RunFolder,
     git::{Repository, names},
+    work::Site,
 };
 
 /// `plan`, with its isolation pinned.
@@ -138,7 +141,7 @@ pub(super) async fn preview(
             let (branch, files) = uncommitted(run, repository, Some(home)).await?;
             let from = branch.unwrap_or_else(|| "the commit that is checked out".to_owned());
             let with = if files.is_empty() { "." } else { ", with these uncommitted files:" };
-            notes.push(format!("Each task gets a worktree, and your checkout stays as it is. The first start from {from}{with}"));
+            notes.push(format!("Each task gets a worktree, and your checkout stays as it is. The first tasks start from {from}{with}"));
             preview.uncommitted = files.lines().collect();
         }
         (Isolation::Worktree, None) => {}
@@ -169,4 +172,40 @@ pub(super) async fn preview(
             .push(format!("No code travels to or from the tasks on other servers: {apart}."));
     }
     Ok(preview)
+}
+
+impl Service {
+    /// The caller's, the Run's own, the workspace's or else the server's.
+    pub(super) async fn environment_for_git(
+        &self,
+        run: &Run,
+        caller: &Caller,
+    ) -> Result<Environment> {
+        let id = run.id().clone();
+        let held = self
+            .world
+            .coordinator
+            .ask(move |coordinator| Ok(coordinator.environment(&id).cloned()));
+        let opened = || self.workspaces.environment(run.workspace.as_ref()?.as_ref());
+        let known = caller.environment.clone().or(held.await?).or_else(opened);
+        Ok(known.unwrap_or_else(Environment::of_this_process))
+    }
+
+    pub(super) async fn site(&self, run: &Run, caller: &Caller) -> Result<Site> {
+        if let Some(why) = run.hold().filter(|_| run.editing.successor.is_some()) {
+            return Err(model::Refusal::WrongState(why).into());
+        }
+        let why = match run.isolation() {
+            model::Isolation::Shared => {
+                "its tasks share the workspace's folder, so their work is there already"
+            }
+            model::Isolation::Worktree => "it has not started",
+        };
+        let base = run.code.base.as_ref();
+        let base = base.ok_or_else(|| {
+            Problem::new("no_branch", format!("{} has no branch: {why}", run.id()))
+        })?;
+        let environment = self.environment_for_git(run, caller).await?;
+        Ok(Site::new(base, RunFolder::new(&self.world.home, run.id()), &environment))
+    }
 }

@@ -33,6 +33,17 @@ impl Service {
         if run.lane.is_some() { Ok(run) } else { Err(Error::NoSuchRun(id.clone())) }
     }
 
+    /// Every lane, newest first.
+    pub async fn lanes(&self) -> Result<Vec<Run>> {
+        let mut summaries = self.stored_runs().await?;
+        summaries.sort_by_key(|summary| std::cmp::Reverse(summary.created_at));
+        let mut lanes = Vec::new();
+        for summary in summaries.iter().filter(|summary| summary.surface.is_some()) {
+            lanes.push(self.stored(&summary.id).await?);
+        }
+        Ok(lanes)
+    }
+
     /// A caller that has no environment of its own, at work in `folder` or else the first workspace.
     /// A folder that is not open gets the server's environment.
     pub fn caller_in(&self, folder: Option<&str>) -> Result<Caller> {
@@ -81,12 +92,7 @@ impl Service {
             let agents = harness::available(&path, &self.workspaces.environment(&path)?);
             Some((path, agents))
         };
-        self.workspaces
-            .paths()
-            .into_iter()
-            .filter(|it| it.is_dir())
-            .filter_map(with_agents)
-            .collect()
+        self.workspaces.paths().into_iter().filter_map(with_agents).collect()
     }
 
     /// The workspace's lanes that have ended, newest first.

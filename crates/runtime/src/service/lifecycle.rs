@@ -29,7 +29,7 @@ impl Service {
     /// Stops the Runs that have something running. One that is paused with nothing running, or
     /// waits for a person, stays as it is for the next server. No process or terminal of ours is left.
     pub async fn shut_down(&self) -> Result<()> {
-        let stopping = self.world.coordinator.ask(wind_down).await?;
+        let stopping = self.world.coordinator.ask(|coordinator| Ok(wind_down(coordinator))).await?;
         let stopped = stopping
             .iter()
             .map(|id| self.wait_for(id, PATIENCE, |run| (!run.needs_attention()).then_some(())));
@@ -53,12 +53,12 @@ impl Service {
             tokio::join!(futures_util::future::join_all(closing), self.world.tasks.wait())
         };
         tokio::time::timeout(PATIENCE, done).await.ok();
-        Ok(())
+        self.world.coordinator.ask(|coordinator| coordinator.store.checkpoint()).await
     }
 }
 
 /// Returns the Runs to wait for.
-fn wind_down(coordinator: &mut Coordinator) -> Result<Vec<RunId>> {
+fn wind_down(coordinator: &mut Coordinator) -> Vec<RunId> {
     coordinator.closing = true;
     let ids: Vec<_> = coordinator
         .loaded_runs()
@@ -70,15 +70,18 @@ fn wind_down(coordinator: &mut Coordinator) -> Result<Vec<RunId>> {
         // Without its environment a Run starts nothing more.
         coordinator.set_environment(&id, None);
         let stops = coordinator.change(&id, Durability::PowerLoss, |draft| {
-            if draft.live_attempts().any(|(_, attempt)| !attempt.foreign) {
+            if draft.live_attempts().any(|(_, attempt)| !attempt.foreign && !attempt.is_in_hand()) {
                 draft.emit_all(draft.handle(&Command::Stop).unwrap_or_default());
             }
             !matches!(draft.mode, model::Mode::Running | model::Mode::Paused)
                 && draft.trouble.is_none()
-        })?;
-        stopping.extend(stops.then_some(id));
+        });
+        match stops {
+            Ok(stops) => stopping.extend(stops.then_some(id)),
+            Err(_) => coordinator.halt_unrecorded(&id),
+        }
     }
-    Ok(stopping)
+    stopping
 }
 
 /// The Orca terminals that the store under `home` has as ours and open. Needs no server.

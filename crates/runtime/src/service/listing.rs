@@ -14,7 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::{Service, workspaces::canonical};
 use crate::{
     Result, config,
-    orca::{OrcaError, wire::RunRow},
+    orca::{OrcaError, RunRow},
 };
 
 /// Many people have Orca installed and not running.

@@ -4,9 +4,9 @@ mod afar;
 mod apply;
 mod archive;
 mod by_hand;
-mod conversations;
 mod delivery;
 mod diffs;
+mod dispatch;
 mod edit;
 mod execute;
 mod fleet;
@@ -17,25 +17,27 @@ mod lanes;
 mod lifecycle;
 mod listing;
 mod notify;
+mod output;
 mod preview;
+mod reset;
+mod steering;
 mod workspaces;
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
-use model::{Harness, LogPage, Problem, Refusal, Run, RunId, TaskId};
+use model::{Harness, Problem, Run, RunId, Troubles};
 
-pub(crate) use self::apply::info_of;
+pub(crate) use self::apply::rehearsal;
 pub use self::{
     afar::ChangedRuns,
     apply::{Applied, choose_engine, obstacles},
     archive::Archived,
     by_hand::Handout,
-    conversations::{LANE_TASK, NewLane},
     delivery::Landed,
+    dispatch::{LANE_TASK, NewLane},
     edit::{EditOrder, OneOff},
     execute::Caller,
     fleet::FleetFeed,
@@ -47,22 +49,15 @@ use self::{listing::OrcaRuns, workspaces::Workspaces};
 use crate::{
     Environment, Error, Result,
     coordinator::{Coordinator, World},
-    folders::RunFolder,
     harness,
-    logs::Log,
     orca::{self, Orca, OrcaError},
 };
-
-/// How long a copy of a worker's screen serves every panel that shows it.
-const SCREEN_FRESH: Duration = Duration::from_millis(1500);
 
 #[derive(Clone)]
 pub struct Service {
     world: World,
     workspaces: Arc<Workspaces>,
     orca_runs: Arc<OrcaRuns>,
-    /// Why Slack cannot be used, for the page and `doctor`.
-    pub slack_trouble: tokio::sync::watch::Sender<Option<String>>,
     fleet: Arc<fleet::Publisher>,
     publishing: edit::Publishing,
 }
@@ -78,7 +73,6 @@ impl Service {
             world: Coordinator::start(home.to_owned(), orca)?,
             workspaces,
             orca_runs: Arc::default(),
-            slack_trouble: Default::default(),
             fleet: Arc::default(),
             publishing: edit::Publishing::default(),
         })
@@ -86,6 +80,15 @@ impl Service {
 
     pub fn orca(&self) -> &Orca {
         &self.world.orca
+    }
+
+    pub fn troubles(&self) -> Troubles {
+        self.world.troubles.borrow().clone()
+    }
+
+    /// Shows why Slack cannot be used, or that it can again.
+    pub fn report_slack(&self, trouble: Option<String>) {
+        self.world.report(|troubles| &mut troubles.slack, trouble);
     }
 
     /// The Run as we have it. Only one that is new to us is read from Orca first.
@@ -134,32 +137,6 @@ impl Service {
             Err(error) if error.code() == "orca_missing" => Err(Error::NoSuchRun(id.clone())),
             Err(error) => Err(error),
         }
-    }
-
-    /// A page of an attempt's output: the one at `from`, or else the last.
-    pub async fn log(
-        &self,
-        id: &RunId,
-        task: &TaskId,
-        attempt: u32,
-        from: Option<u64>,
-    ) -> Result<LogPage> {
-        let name = task.clone();
-        let found = self.world.coordinator.read(id, move |run| {
-            let task = run.task(run.find(name.as_str())?);
-            Some((task.def.clone(), task.attempt(attempt).cloned()))
-        });
-        let (def, tried) = found.await?.ok_or_else(|| Refusal::NoSuchTask(task.clone()))?;
-        let folder = RunFolder::new(&self.world.home, id).logs(&def);
-        let log = Log::new(folder.clone(), attempt);
-        if tried.as_ref().is_some_and(|tried| tried.conversation.is_some()) {
-            return crate::transcript::read_as_log(log, from).map_err(Error::file(&folder));
-        }
-        let is_stale = |live: bool| log.screen_age().is_none_or(|age| live && age > SCREEN_FRESH);
-        if let Some(tried) = tried.filter(|tried| !tried.released && is_stale(tried.is_live())) {
-            orca::save_output(self.orca(), &tried, &log).await;
-        }
-        log.read(from).map_err(Error::file(&folder))
     }
 
     /// What keeps the first workspace from using Orca.

@@ -4,23 +4,16 @@ use std::{process::Stdio, time::Duration};
 
 use futures_util::StreamExt;
 use model::News;
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{io::AsyncWriteExt, sync::broadcast::error::RecvError};
 
 use super::Service;
-use crate::{Environment, Result, local::shell};
+use crate::{
+    Environment, Result,
+    local::{shell, tree::GroupGuard},
+};
 
 const AT_ONCE: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(30);
-
-/// Ends a command that is given up on, with all that it started.
-struct Group(Option<Pid>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.0.map(|leader| kill_process_group(leader, Signal::KILL));
-    }
-}
 
 impl Service {
     /// From now on runs whatever `command` gives at the time, for each piece of news. `link` says
@@ -70,7 +63,7 @@ async fn tell(
     ];
     shell.envs(variables).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = shell.process_group(0).spawn()?;
-    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
+    let abandoned = GroupGuard::of(&child);
     let ending = async {
         if let Some(mut input) = child.stdin.take() {
             // It need not read.
@@ -79,6 +72,6 @@ async fn tell(
         child.wait().await
     };
     let status = tokio::time::timeout(PATIENCE, ending).await??;
-    group.0 = None;
+    abandoned.disarm();
     if status.success() { Ok(()) } else { Err(std::io::Error::other(status.to_string())) }
 }

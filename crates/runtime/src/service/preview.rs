@@ -32,9 +32,8 @@ impl Service {
         let agents: BTreeSet<_> = to_do(&run).flat_map(|task| harnesses(&run, task)).collect();
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let open = self.workspaces.paths().into_iter().filter(|_| run.workspace.is_none());
-        let (home, place, seen) = (self.world.home.clone(), workspace.clone(), run.clone());
-        let outline =
-            crate::folders::off_thread(move || Ok(crate::outline(&seen, &home, place.as_deref())));
+        let (home, seen) = (self.world.home.clone(), run.clone());
+        let outline = crate::folders::off_thread(move || Ok(crate::outline(&seen, &home)));
         Ok(Preview {
             outline: outline.await?,
             workspace: workspace.map(text),

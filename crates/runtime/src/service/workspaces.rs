@@ -6,19 +6,19 @@ use std::{
 use model::{Event, Problem, Run};
 
 use super::Service;
-use crate::{Environment, Error, Result, config, scratch_folder};
+use crate::{Environment, Error, Result, config, folders, scratch_folder};
 
 pub(super) struct Workspaces {
     /// The project folders, first first, each with the environment of the command that opened it.
     open: Mutex<Vec<(PathBuf, Environment)>>,
-    scratch: PathBuf,
+    home: PathBuf,
 }
 
 impl Workspaces {
     pub fn new(first: &Path, environment: Environment, home: &Path) -> Result<Self> {
         Ok(Self {
             open: Mutex::new(vec![(canonical(first)?, environment)]),
-            scratch: scratch_folder(&canonical(home)?),
+            home: canonical(home)?,
         })
     }
 
@@ -26,8 +26,9 @@ impl Workspaces {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The demo's folder or a task's worktree, which is nobody's project.
     pub fn is_scratch(&self, path: &Path) -> bool {
-        path.starts_with(&self.scratch)
+        [scratch_folder, folders::worktrees].iter().any(|own| path.starts_with(own(&self.home)))
     }
 
     pub fn first(&self) -> PathBuf {
@@ -39,7 +40,7 @@ impl Workspaces {
         self.all()
             .iter()
             .map(|(path, _)| path.clone())
-            .filter(|path| !self.is_scratch(path))
+            .filter(|path| !self.is_scratch(path) && path.is_dir())
             .collect()
     }
 
@@ -75,11 +76,8 @@ impl Workspaces {
 pub(super) fn canonical(path: &Path) -> Result<PathBuf> {
     let folder = path.canonicalize().ok().filter(|path| path.is_dir() && path.to_str().is_some());
     folder.ok_or_else(|| {
-        Problem::new(
-            "workspace_not_found",
-            format!("{} is not a folder with a UTF-8 name", path.display()),
-        )
-        .into()
+        let why = if path.is_dir() { "has a name that is not UTF-8" } else { "is not a folder" };
+        Problem::new("workspace_not_found", format!("{} {why}", path.display())).into()
     })
 }
 

@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::{RunKey, Store};
 use crate::{
     Error, Result,
-    fleet::{self, FleetRow, Medians, Record},
+    fleet::{self, FleetRow, Kin, Medians, Record},
 };
 
 /// Medians are of this many of a workflow's latest Runs.
@@ -18,15 +18,17 @@ pub(super) fn write(db: &Connection, key: RunKey, run: &Run) -> Result<()> {
         return Ok(());
     }
     let rows: Vec<_> = fleet::rows_of(run).into_iter().map(|(_, row)| row).collect();
+    let kin = Kin::of(run);
     let digest = params![
         key.0,
         rows.iter().map(FleetRow::shown_until).max().unwrap_or_default().0,
         run.waiting_on_people() + run.in_phase(Phase::Working).len() > 0,
-        fleet::kin_of(run),
+        kin.tasks,
+        kin.objective,
         serde_json::to_string(&rows)?,
         serde_json::to_string(&fleet::figures_of(run))?,
     ];
-    db.prepare_cached("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?)")?
+    db.prepare_cached("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?)")?
         .execute(digest)?;
     Ok(())
 }
@@ -62,13 +64,15 @@ impl Store {
         Ok(rows)
     }
 
-    /// Across the Runs that have `kin`.
-    pub fn medians(&self, kin: &str) -> Result<Medians> {
-        let select = "SELECT figures FROM digests WHERE kin = ? ORDER BY key DESC LIMIT ?";
+    pub fn medians(&self, kin: &Kin) -> Result<Medians> {
+        let select = "SELECT figures, kin = ?1 FROM digests WHERE kin = ?1 OR objective = ?2
+                      ORDER BY key DESC LIMIT ?3";
         let mut select = self.db.prepare(select)?;
-        let records = select.query_and_then(params![kin, KIN_RUNS], |row| {
-            Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
-        })?;
+        let records =
+            select.query_and_then(params![kin.tasks, kin.objective, KIN_RUNS], |row| {
+                let record: Record = serde_json::from_str(&row.get::<_, String>(0)?)?;
+                Ok(if row.get(1)? { record } else { record.of_tasks_only() })
+            })?;
         Ok(Medians::of(&records.collect::<Result<Vec<Record>>>()?))
     }
 

@@ -12,6 +12,7 @@ pub(super) async fn attempt(job: Job) {
     let locate = job.locator();
     tokio::select! {
         () = job.halt.cancelled() => job.conclude(Outcome::stopped()).await,
+        () = job.run_over.cancelled() => {}
         _ = job.run.until(move |run| locate(run).is_none().then_some(())) => {}
     }
 }

@@ -1,7 +1,7 @@
 //! Files that travel outside git: those of `.worktreeinclude`, and artifacts.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,7 +11,7 @@ use model::{Run, TaskDef, TaskIndex};
 use super::Site;
 use crate::{
     Error, Result,
-    folders::{off_thread, remove_folder},
+    folders::{self, off_thread, remove_folder},
     git::Git,
 };
 
@@ -102,28 +102,7 @@ async fn copy_all(copies: Vec<(PathBuf, PathBuf)>) -> Result<()> {
         return Ok(());
     }
     off_thread(move || {
-        copies.iter().try_for_each(|(from, to)| copy(from, to).map_err(Error::file(from)))
+        copies.iter().try_for_each(|(from, to)| folders::copy(from, to).map_err(Error::file(from)))
     })
     .await
-}
-
-/// A link is copied as a link, and none is written through.
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    let kind = from.symlink_metadata()?.file_type();
-    if to.symlink_metadata().is_ok_and(|there| !there.is_dir()) {
-        fs::remove_file(to)?;
-    }
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if kind.is_symlink() {
-        std::os::unix::fs::symlink(fs::read_link(from)?, to)
-    } else if kind.is_dir() {
-        fs::read_dir(from)?.try_for_each(|entry| {
-            let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(&name))
-        })
-    } else if kind.is_file() {
-        fs::copy(from, to).map(drop)
-    } else {
-        Ok(())
-    }
 }

@@ -61,11 +61,15 @@ pub(crate) async fn finale(finale: Finale) {
 }
 
 impl Finale {
+    /// If the plan was edited meanwhile, it halts itself instead, and another takes its place.
     async fn record(&self, write: impl FnOnce(&mut Draft<'_>) + Clone + Send + 'static) {
-        let halt = self.halt.clone();
+        let subject = |run: &Run| (run.code.plan.clone(), inputs_of(run, &run.last_sources()).0);
+        let (halt, began_with) = (self.halt.clone(), subject(&self.run));
         self.link
             .record(move |draft| {
-                if !halt.is_cancelled() {
+                if subject(draft) != began_with {
+                    halt.cancel();
+                } else if !halt.is_cancelled() {
                     write(draft);
                 }
             })
@@ -104,7 +108,15 @@ impl Finale {
         {
             return Ok(Some(tip));
         }
-        let Merge::Clean(commit) = merge_work(site, run).await? else { return Ok(None) };
+        let Merge::Clean(mut commit) = merge_work(site, run).await? else { return Ok(None) };
+        // As its descendant it replaces a result that has landed, where it would conflict with that.
+        if let Some(landed) = &run.code.landed
+            && !site.git.is_ancestor(landed, &commit).await?
+        {
+            let tree = format!("{commit}^{{tree}}").into();
+            commit =
+                site.git.commit(&tree, &[landed, &commit], "Replace the earlier result").await?;
+        }
         let (first, ours) = (site.result_branch(run), format!("{}result", site.hidden_refs()));
         let last_made = site.git.resolve(&ours).await?;
         // A branch that somebody has committed to or checked out is theirs, and gets a successor.

@@ -89,7 +89,7 @@ async fn get_ready(job: &mut Job) -> Step<()> {
             (job.attempt.role, checkout.start_commit().zip(checkout.work.as_ref()))
         {
             let (patch, is_whole) =
-                site.git.diff(start, &work.commit, briefing::DIFF_BYTES).await?;
+                site.git.diff(start, &work.commit, &[], briefing::DIFF_BYTES).await?;
             job.prompt += &briefing::diff(start, &work.commit, &patch, is_whole);
         }
     }

@@ -61,8 +61,10 @@ pub(super) async fn prepare(job: &Job) -> Step<Option<(Site, Checkout)>> {
     // The next server ends what this one leaves running, and finds it by these.
     site.git = job.variables().fold(site.git, |git, (name, value)| git.with(name, value));
 
+    // A one-off task holds up no rerun, so it finishes on what it began with.
+    let keeps_its_inputs = job.def.aside && job.attempt.worked.is_some();
     let is_usable = |checkout: &Checkout| {
-        checkout.inputs == wanted.inputs
+        (keeps_its_inputs || checkout.inputs == wanted.inputs)
             && checkout.fate != Fate::Removed
             && Path::new(&checkout.path).exists()
     };

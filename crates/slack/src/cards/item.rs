@@ -135,7 +135,8 @@ pub fn dialog(item: &InboxItem, mark: &str) -> Value {
         let element = json!({ "type": "plain_text_input", "action_id": id, "multiline": true });
         json!({ "type": "input", "block_id": id, "label": plain(label, HINT_CHARS), "element": element })
     };
-    let mut answer = input(ANSWER_FIELD, "Your answer");
+    let label = if item.kind == ItemKind::Review { "What should change" } else { "Your answer" };
+    let mut answer = input(ANSWER_FIELD, label);
     if !item.kind.takes_text() {
         let labels: Vec<_> = item.options.iter().map(|option| option.label.as_str()).collect();
         answer["hint"] = plain(&format!("One of: {}", labels.join(", ")), HINT_CHARS);

@@ -21,12 +21,15 @@ impl Scene<'_> {
         message.markup(state.words("\n").link(&request.url, "Open the pull request"));
         message.text(remark.unwrap_or_default());
         let done = (0..run.tasks.len()).filter(|&task| run.phase(task) == Phase::Completed);
-        let results = done.map(|task| run.task(task)).filter_map(|task| {
-            let (label, result) = (task.def.label(), before_any_diff(task.result()?).trim());
-            // A command's result is its output.
-            let has_summary = task.def.is_agent() && !result.is_empty();
-            Some(if has_summary { format!("{label}: {result}") } else { label.to_owned() })
-        });
+        let results = done
+            .map(|task| run.task(task))
+            .filter(|task| task.def.is_planned())
+            .filter_map(|task| {
+                let (label, result) = (task.def.label(), before_any_diff(task.result()?).trim());
+                // A command's result is its output.
+                let has_summary = task.def.is_agent() && !result.is_empty();
+                Some(if has_summary { format!("{label}: {result}") } else { label.to_owned() })
+            });
         message.text(&listed("What was done", results, RESULTS));
         self.sign(&mut message, &[run.branch().unwrap_or_default()]);
         message

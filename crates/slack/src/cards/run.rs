@@ -30,6 +30,7 @@ impl Scene<'_> {
                     let model = agent.model.as_ref().map(|model| format!(" ({model})"));
                     format!("{}{}", agent.harness, model.unwrap_or_default())
                 }
+                None if live.by_hand => "by hand".to_owned(),
                 None if !live.foreign => "shell".to_owned(),
                 _ => "an agent".to_owned(),
             };

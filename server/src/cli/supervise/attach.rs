@@ -28,10 +28,13 @@ pub fn focus(context: &Context) -> Result<()> {
     if let Some(Waiting { item, .. }) = inbox.first() {
         return attach(context, &item.run_id, item.task_id.as_str());
     }
-    let Fleet { rows, .. } = client.get("/api/fleet", &[])?;
-    let running = rows.iter().filter(|row| row.standing == Standing::Running);
+    let fleet: Fleet = client.get("/api/fleet", &[])?;
+    let running = fleet.rows.iter().filter(|row| row.standing == Standing::Running);
     let Some(row) = running.min_by_key(|row| row.active_at) else {
-        context.out.result(&(), || "Nothing needs you, and nothing is running.".to_owned());
+        let rest = crate::cli::control::besides_questions(&fleet).into_iter().next();
+        context.out.result(&(), || {
+            rest.unwrap_or("Nothing needs you, and nothing is running.".to_owned())
+        });
         return Ok(());
     };
     attach(context, &row.run_id, row.task_id.as_str())
@@ -143,7 +146,7 @@ impl Session<'_> {
         }
         prompt::discard_typing();
         if let Some(answer) = self.asked.as_ref().and_then(|item| self.run.answer_to(&item.id)) {
-            out.say(format!("Answered {}: {answer}", answer.by));
+            out.say(format!("\nAnswered {}: {answer}", answer.by));
         }
         if let Some(item) = &item {
             self.run.would_take_seat().then(|| out.say(TAKES_OVER));

@@ -48,3 +48,12 @@ pub fn follow_up(text: &str) -> Steer {
 pub fn show_terminal(client: &Client, run: &RunId, task: &TaskId) -> Result<()> {
     client.post::<Done>(&run_path(run, "/terminal"), &json!({ "task": task })).map(drop)
 }
+
+/// Refused where it would take the Run from a terminal in Orca, as there is no way to ask here.
+pub fn retry(client: &Client, run: &RunId, task: TaskId) -> Result<()> {
+    anyhow::ensure!(
+        !client.run(run)?.would_take_seat(),
+        "this would take the Run in Orca; use `orca-dag retry {run} {task}`"
+    );
+    client.execute(run, model::Command::Retry(task), client.caller())
+}

@@ -88,3 +88,14 @@ fn trying_again_lets_every_run_go_on() {
     space.until_state(&first, "completed");
     space.until_state(&second, "completed");
 }
+
+#[test]
+fn a_reviewers_limit_comes_to_the_inbox_too() {
+    let space = space();
+    let spec = script(&["when Review once limit fail 429 slow down", "report succeeded ok"]);
+    let task = json!({ "id": "a", "spec": spec, "review": { "harness": "codex" } });
+    let run = space.start(&json!({ "tasks": [task] }).to_string());
+    assert!(text(&space.item("limit")["question"]).starts_with("codex has reached"));
+    space.answer("limit", "Try now");
+    space.until_state(&run, "completed");
+}

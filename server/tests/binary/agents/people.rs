@@ -90,3 +90,13 @@ fn an_agents_own_question_is_answered_within_its_turn() {
     space.until_logged(&run, r#"{"q_custom":"Teal"}"#);
     assert_eq!(space.prompts().len(), 1);
 }
+
+#[test]
+fn a_task_cannot_grant_what_an_agent_asks_for() {
+    let mut space = space();
+    let run = space.start(&plan(&["shell true", "report succeeded ok"]));
+    let request = space.item("permission");
+    space.set("ORCA_DAG_TASK", "a");
+    space.cli(&["run", &run, "--detach", "--permissions", "allow"]).exits(2).says("inside a task");
+    assert_eq!(space.inbox(), [request]);
+}

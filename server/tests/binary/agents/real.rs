@@ -91,6 +91,12 @@ fn does_a_task(agent: &str, program: &str) {
     let committed = space.program("git", &["cat-file", "-e", "HEAD:hello.txt"]).status().unwrap();
     assert!(committed.success(), "{}", space.log(&run));
 
+    let spec =
+        script(json!([{ "tool": ["report", { "outcome": "succeeded", "summary": "unasked" }] }]));
+    let plan = json!({ "tasks": [{ "id": "a", "harness": agent, "spec": spec }] });
+    assert_eq!(space.run(&plan.to_string(), "completed").1.result("a"), "unasked");
+    assert_eq!(space.worktrees(), 0);
+
     let report = space.cli(&["report", &run, "--json"]).exits(0).json();
     assert_eq!(report["tokens"].is_u64(), agent != "kimi", "{report}");
     let listed = space.get(&format!("/api/conversations?agent={agent}"));

@@ -104,3 +104,14 @@ fn a_conflict_without_markers_is_not_resolved_by_leaving_it() {
     space.cli(&["answer", text(&second["id"]), "Resolved by hand"]).exits(0);
     assert_eq!(space.result_files(&space.until_state(&run, "completed")), "");
 }
+
+#[test]
+fn a_conflict_can_be_read_and_the_plans_file_does_not_undo_its_answer() {
+    let space = repository();
+    let run = space.start(&plan(json!(rivals())));
+    space.item("conflict");
+    space.cli(&["diff", &run, "c"]).exits(0).says("+<<<<<<<").says("one a").says("one b");
+    space.answer("conflict", "Rerun b on top of a");
+    space.until_state(&run, "completed");
+    space.reapply(&run, &plan(json!(rivals())), &[]).exits(0).says("Nothing to change");
+}

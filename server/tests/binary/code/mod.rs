@@ -3,6 +3,7 @@
 mod checks;
 mod conflicts;
 pub mod delivery;
+mod edits;
 mod isolation;
 mod recovery;
 mod repositories;

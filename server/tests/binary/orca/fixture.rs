@@ -161,15 +161,14 @@ impl InOrca {
             .collect()
     }
 
+    /// Those that orca-dag opened.
+    pub fn terminals_left(&self) -> Vec<String> {
+        self.terminals().into_iter().filter(|handle| !self.others.contains(handle)).collect()
+    }
+
     #[track_caller]
     pub fn assert_no_terminal_left(&self) {
-        assert_eq!(
-            self.terminals()
-                .into_iter()
-                .filter(|handle| !self.others.contains(handle))
-                .collect::<Vec<_>>(),
-            [""; 0]
-        );
+        assert_eq!(self.terminals_left(), [""; 0]);
     }
 
     /// Waits until the task's worker has its prompt, and returns its node.

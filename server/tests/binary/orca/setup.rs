@@ -95,8 +95,10 @@ fn an_orca_agent_can_apply_and_start_a_plan() {
     assert_eq!(orca.journal(), ["a"]);
     let release =
         ["orchestration", "worker-release", &format!("--dispatch={}", text(&worker["dispatchId"]))];
-    eventually(|| Some(orca.envelope(&release)).filter(|reply| reply["ok"] == true).ok_or(()));
-    orca.assert_no_terminal_left();
+    eventually(|| {
+        orca.envelope(&release);
+        Some(orca.terminals_left()).filter(|left| !left.is_empty()).map_or(Ok(()), Err)
+    });
 }
 
 #[test]

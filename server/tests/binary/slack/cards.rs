@@ -124,8 +124,8 @@ fn a_review_is_asked_and_takes_a_comment() {
     let run = space.start(&json!({ "tasks": [task] }).to_string());
     let card = slack.card("C1", "Review: a");
     slack.press(&card, "Request changes");
-    slack.card("C1", "Not taken: say what should change");
-    slack.send(&submission(&slack.dialog(&card), &["Use commas"], OWNER));
+    let dialog = crate::space::eventually(|| slack.state().views.pop().ok_or("no dialog"));
+    slack.send(&submission(&dialog, &["Use commas"], OWNER));
     slack.card("C1", "Request changes (Use commas)");
     slack.press(&slack.card("C1", "Approve"), "Approve");
     space.until_state(&run, "completed");

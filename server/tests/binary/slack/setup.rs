@@ -16,7 +16,10 @@ fn it_is_off_without_settings_of_the_persons_own_or_an_owner() {
     let (slack, space) = joined(Space::new());
     fs::rename(space.home().join("slack.json"), space.workspace.join("slack.json")).unwrap();
     space.run(GATED, "waiting");
-    assert_eq!(space.get("/api/slack"), json!({ "on": false, "trouble": null }));
+    assert_eq!(
+        space.get("/api/troubles"),
+        json!({ "store": null, "slack": null, "usesSlack": false })
+    );
     space.cli(&["slack", "check"]).exits(1).says("Slack is not set up");
     space.cli(&["shutdown"]).exits(0);
 

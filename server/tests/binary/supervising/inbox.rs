@@ -89,3 +89,28 @@ fn the_notify_command_hears_of_everything_and_holds_up_nothing() {
     fs::write(space.home().join("settings.json"), "{notify").unwrap();
     space.cli(&["doctor"]).exits(1).says("settings.json cannot be read");
 }
+
+#[test]
+fn failures_and_runs_that_a_restart_holds_up_are_listed_beside_the_questions() {
+    let space = Space::new();
+    let run =
+        space.start("tasks: [{ id: bad, run: exit 3 }, { id: later, gate: Go?, run: 'true' }]");
+    space.until(&run, |dag| dag.status("bad") == "failed");
+    space.crash();
+    space.answer("gate", "approved");
+    let said = space.cli(&["inbox"]).exits(0);
+    said.says("is held up\n! the server restarted").says("x bad: exited with status 3");
+    space.cli(&["skip", &run, "bad"]).exits(0);
+    space.cli(&["run", &run]).exits(0);
+    space.cli(&["inbox"]).says("Nothing waits for you.");
+}
+
+#[test]
+fn an_option_and_its_note_both_reach_the_agent() {
+    let space = space();
+    let run = space.start(&plan(&["ask Which?", "end", "echo", "report succeeded ok"]));
+    let item = space.item("question");
+    space.cli(&["answer", text(&item["id"]), "red", "--note", "but dark"]).exits(0);
+    space.until_state(&run, "completed");
+    assert!(space.prompts()[1].contains("Red\nbut dark"), "{:?}", space.prompts());
+}

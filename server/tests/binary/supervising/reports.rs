@@ -26,7 +26,7 @@ fn tokens_and_cost_add_up_and_what_is_unknown_stays_so() {
         json!({ "tasks": tasks }).to_string()
     };
     let [_, _, last] = [100, 900, 300].map(|tokens| space.run(&plan(tokens), "completed").0);
-    space.run("tasks: [{id: counted, run: 'true'}]", "completed");
+    space.run("objective: Another\ntasks: [{id: counted, run: 'true'}]", "completed");
 
     let report = report(&space, &last);
     let figures = |of: &Value| json!([of["attempts"], of["tokens"], of["cost"]["amount"]]);

@@ -35,7 +35,7 @@ fn watch_filters_jumps_and_answers_in_a_narrow_pane() {
     screen.types("/報告\r");
     screen.until(|shown| shown.contains("\nsafe text") && !shown.contains("broken"));
     space.write("go", "");
-    assert!(screen.shows("safe text\nmore").starts_with("? 1 needs you"));
+    assert!(screen.shows("safe text\nmore").starts_with("/報告  ? 1 needs you"));
     screen.resize(WIDE);
     screen.shows("Latest activity");
     screen.resize((3, 2));
@@ -126,4 +126,25 @@ fn bash_completes_commands_and_flags_but_no_hidden_ones() {
     assert_eq!(offered("orca-dag serve-in"), "\n");
     assert_eq!(offered("orca-dag logs --fol"), "--follow\n");
     space.cli(&["completions", "fish"]).exits(0).says("complete -c orca-dag");
+}
+
+#[test]
+fn run_asks_a_withdrawn_gate_again_and_takes_no_comment_for_a_verdict() {
+    let space = Space::new();
+    let run = space
+        .apply("tasks: [{ id: a, run: 'true', review: human }, { id: b, needs: a, gate: Ship? }]");
+    let screen = Screen::open(&space, &["run", &run], (100, 60));
+    screen.shows("or what should change:");
+    screen.types("1 test is missing\r");
+    space.until(&run, |dag| dag.node("a")["attempts"] == 2);
+    space.answer("review", "Approve");
+    screen.shows("Ship?");
+    space.cli(&["rerun", &run, "a"]).exits(0);
+    screen.shows("b no longer waits");
+    space.answer("review", "Approve");
+    crate::space::eventually(|| {
+        Some(screen.shows("Ship?")).filter(|all| all.matches("Ship?").count() == 2).ok_or(())
+    });
+    screen.types("1\r");
+    space.until_state(&run, "completed");
 }

@@ -1,15 +1,14 @@
 //! The files that an attempt has changed. They are asked of git, as some agents give no diffs.
 
 use std::{
-    path::{Path, PathBuf},
-    process::Stdio,
+    path::Path,
     time::{Duration, SystemTime},
 };
 
 use model::ChangedFile;
-use tokio::{io::AsyncReadExt, process::Command, time::timeout};
+use tokio::time::timeout;
 
-use crate::{Environment, plain_text};
+use crate::{Environment, git::Git, plain_text};
 
 const FILES: usize = 200;
 const DIFFS: usize = 20;
@@ -21,8 +20,7 @@ const CLOCK_SLACK: Duration = Duration::from_millis(20);
 const DIFF: [&str; 4] = ["diff", "--no-color", "--no-ext-diff", "--no-textconv"];
 
 pub struct Changes {
-    folder: PathBuf,
-    environment: Environment,
+    git: Git,
     began: SystemTime,
     /// `None` outside a repository with a commit.
     base: Option<String>,
@@ -32,8 +30,7 @@ pub struct Changes {
 impl Changes {
     pub fn new(folder: &Path, environment: &Environment) -> Self {
         Self {
-            folder: folder.to_owned(),
-            environment: environment.clone(),
+            git: Git::new(folder, environment),
             began: SystemTime::now() - CLOCK_SLACK,
             base: None,
             shown: Vec::new(),
@@ -72,34 +69,15 @@ impl Changes {
 
     /// What was changed before the attempt began is not its work.
     fn is_recent(&self, path: &str) -> bool {
-        let changed = self.folder.join(path).symlink_metadata().and_then(|file| file.modified());
+        let changed =
+            self.git.folder.join(path).symlink_metadata().and_then(|file| file.modified());
         changed.map_or(true, |changed| changed >= self.began)
     }
 
     /// The start of what git prints; nothing if it cannot be run.
     async fn git(&self, arguments: &[&str], bytes: u64) -> String {
-        let mut git = Command::new("git");
-        // The person's index is not ours to refresh.
-        git.args([
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "-c",
-            "diff.autoRefreshIndex=false",
-        ])
-        .args(arguments)
-        .current_dir(&self.folder)
-        .env_clear()
-        .envs(self.environment.vars())
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .kill_on_drop(true);
-        let mut output = Vec::new();
-        if let Ok(mut child) = git.spawn()
-            && let Some(stdout) = child.stdout.take()
-        {
-            timeout(PATIENCE, stdout.take(bytes).read_to_end(&mut output)).await.ok();
-        }
+        let read = timeout(PATIENCE, self.git.beginning_of(arguments, bytes)).await;
+        let (output, _) = read.ok().and_then(Result::ok).unwrap_or_default();
         String::from_utf8_lossy(&output).into_owned()
     }
 }

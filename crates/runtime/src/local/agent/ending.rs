@@ -96,7 +96,10 @@ impl Driver<'_> {
         self.job
             .record(move |draft, index| {
                 // A person may have moved the Run's tasks to another harness meanwhile.
-                if draft.agent(index).harness == harness {
+                if draft.next_agent(index).is_some_and(|agent| agent.harness == harness) {
+                    // Switching moves tasks, and not a reviewer that the plan names.
+                    let others =
+                        if draft.agent(index).harness == harness { others } else { Vec::new() };
                     let id = draft.fresh_item_id("limit", index);
                     let met = OutageEvent::Met { id, task, why: why.clone(), others };
                     draft.emit(Event::Outage(harness, met));

@@ -27,11 +27,6 @@ use crate::{
     harness, transcript,
 };
 
-/// Agents retry a failing model in silence for three minutes.
-const DEFAULT_SILENCE: Duration = Duration::from_secs(10 * 60);
-const DEFAULT_IDLE: Duration = Duration::from_secs(5 * 60);
-const DEFAULT_HANDOVER_PERCENT: u64 = 80;
-
 /// What lasts for the whole attempt.
 struct Driver<'a> {
     job: &'a Job,
@@ -116,8 +111,6 @@ pub(crate) async fn attempt(job: Job, talk: Talk) {
 impl<'a> Driver<'a> {
     fn new(job: &'a Job, talk: Talk, environment: &'a Environment, tools: Tools) -> Self {
         let agent = job.attempt.agent.as_ref();
-        let span = |name| humantime::parse_duration(environment.get(name)?).ok();
-        let percent = environment.get("ORCA_DAG_HANDOVER").and_then(|text| text.parse().ok());
         Self {
             wanted: Wanted {
                 resume: talk.resume.as_ref().map(|conversation| conversation.id.clone()),
@@ -125,10 +118,10 @@ impl<'a> Driver<'a> {
                 effort: agent.and_then(|agent| agent.effort.clone()),
                 servers: vec![tools.server.clone()],
             },
-            silence: span("ORCA_DAG_SILENCE").unwrap_or(DEFAULT_SILENCE),
-            idle: span("ORCA_DAG_IDLE").unwrap_or(DEFAULT_IDLE),
+            silence: environment.silence(),
+            idle: environment.idle(),
             // A lane's caller counts on one unbroken conversation.
-            handover_at: Some(percent.unwrap_or(DEFAULT_HANDOVER_PERCENT))
+            handover_at: Some(environment.handover_percent())
                 .filter(|&percent| percent > 0 && !talk.is_lane),
             transcript: transcript::Writer::new(job),
             desk: Desk::new(job),
@@ -202,11 +195,7 @@ impl<'a> Driver<'a> {
         let job = self.job;
         let harness = job.attempt.harness().cloned().unwrap_or_default();
         let mut launch = harness::launch(&harness, &job.workspace, self.environment);
-        launch.variables.extend([
-            (Environment::RUN.into(), job.run.id().as_str().into()),
-            (Environment::TASK.into(), job.def.name().into()),
-            (Environment::CONTEXT.into(), job.folder.context().into()),
-        ]);
+        launch.variables.extend(job.variables().map(|(name, value)| (name.into(), value)));
         Launch { permissions: self.talk.permissions, ..launch }
     }
 

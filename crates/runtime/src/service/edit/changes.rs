@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use model::{Change, ChangeKind, CodePlan, Patch, Settings, TaskDef, TaskId, Work};
+use model::{Change, ChangeKind, Patch, Settings, TaskDef, TaskId};
 use serde_json::Value;
 
 /// `undo` holds what `patch` replaces.
@@ -18,12 +18,14 @@ pub(super) fn describe(patch: &Patch, undo: &Patch) -> Vec<Change> {
     };
     let removed = |name| change(ChangeKind::Removed, name, String::new());
     let settings = patch.settings.as_deref().zip(undo.settings.as_deref()).map(|(new, old)| {
-        let with_command = |key: String| match (key.as_str(), &new.code) {
-            ("setup", CodePlan { setup: Some(command), .. })
-            | ("verify", CodePlan { verify: Some(command), .. }) => {
-                format!("{key} `{}`", command.trim())
-            }
-            _ => key,
+        let with_command = |key: String| {
+            let command = match key.as_str() {
+                "setup" => new.code.setup.as_deref(),
+                "verify" => new.code.verify.as_deref(),
+                "defaults" => new.info.defaults.command(),
+                _ => None,
+            };
+            command.map_or(key.clone(), |command| format!("{key} `{}`", command.trim()))
         };
         let parts = |settings: &Settings| {
             [serde_json::json!(settings.info), serde_json::json!(settings.code)]
@@ -47,27 +49,12 @@ pub(super) fn describe(patch: &Patch, undo: &Patch) -> Vec<Change> {
 
 /// Commands are shown in full, as the Run may go on without another confirmation.
 fn commands(def: &TaskDef, old: Option<&TaskDef>) -> Vec<String> {
-    fn all(def: &TaskDef) -> [Option<String>; 4] {
-        let reviewer = match &def.review {
-            Some(model::Review::Agent { agent, .. }) => agent.harness.as_ref(),
-            _ => None,
-        };
-        let harness = def.agent.harness.as_ref().filter(|harness| harness.is_command());
-        [
-            matches!(def.work, Work::Run(_)).then(|| format!("runs `{}`", def.text().trim())),
-            def.verify.as_ref().map(|verify| format!("verifies with `{}`", verify.trim())),
-            harness.map(|harness| format!("is done by `{harness}`")),
-            reviewer
-                .filter(|harness| harness.is_command())
-                .map(|harness| format!("is reviewed by `{harness}`")),
-        ]
-    }
-    let known = old.map(all).unwrap_or_default();
-    all(def)
-        .into_iter()
-        .zip(known)
-        .filter(|(new, old)| new != old)
-        .filter_map(|(new, _)| new)
+    let is_new = |command: &(&str, &str)| {
+        old.is_none_or(|old| old.commands().all(|known| known != *command))
+    };
+    def.commands()
+        .filter(is_new)
+        .map(|(words, command)| format!("{words} `{}`", command.trim()))
         .collect()
 }
 

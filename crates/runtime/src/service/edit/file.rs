@@ -33,8 +33,11 @@ pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Pa
         return Err(Refusal::BadEdit(why).into());
     }
     let mut plan = checked.on(engine)?;
+    keep_stacked(&mut plan, run);
     leave_what_was_exported(&mut plan, run);
-    let objective = plan.objective.as_ref().unwrap_or(&run.info.objective);
+    let stated =
+        plan.objective.as_ref().filter(|stated| stated.trim() != run.info.objective.trim());
+    let objective = stated.unwrap_or(&run.info.objective);
     let settings = Settings {
         info: RunInfo {
             id: run.id().clone(),
@@ -48,14 +51,24 @@ pub(super) fn patch(run: &Run, text: &str, notes: &mut Vec<String>) -> Result<Pa
     let before = run.definitions();
     let planned: HashSet<_> = plan.tasks.iter().map(|def| def.id.clone()).collect();
     // One-off tasks are no part of any file.
-    let unplanned =
-        before.iter().filter(|def| (def.aside || def.joins) && !planned.contains(&def.id));
+    let unplanned = before.iter().filter(|def| !def.is_planned() && !planned.contains(&def.id));
     let kept = unplanned.map(|def| TaskDef {
         needs: def.needs.iter().filter(|&need| planned.contains(need)).cloned().collect(),
         ..TaskDef::clone(def)
     });
     let after: Vec<_> = plan.tasks.into_iter().chain(kept).map(Arc::new).collect();
     Ok(Patch { settings: Some(Box::new(settings)), ..Patch::between(&before, &after) })
+}
+
+/// Without such an edge its conflict would come back.
+fn keep_stacked(plan: &mut Plan, run: &Run) {
+    for (need, task) in &run.editing.stacked {
+        let [from, to] = [need, task].map(|name| run.find(name.as_str()));
+        let stands = from.zip(to).is_some_and(|(from, to)| run.needs(to).contains(&from))
+            && plan.tasks.iter().any(|def| def.id == *need);
+        let def = plan.tasks.iter_mut().find(|def| def.id == *task && !def.needs.contains(need));
+        def.filter(|_| stands).into_iter().for_each(|def| def.needs.push(need.clone()));
+    }
 }
 
 /// An export also says which gates were made in Orca, and the isolation in use. Coming back, that is no change.
@@ -73,6 +86,10 @@ fn leave_what_was_exported(plan: &mut Plan, run: &Run) {
 }
 
 impl Service {
+    pub async fn plan_file(&self, id: &model::RunId) -> Result<String> {
+        Ok(plan::export_file(&self.run(id).await?))
+    }
+
     /// Makes a new Run of a file that was dropped on the page, or says what it would hold.
     pub async fn open_file(&self, order: EditOrder, caller: Caller) -> Result<EditReport> {
         let Edit::File { name, text } = order.edit else {

@@ -57,7 +57,10 @@ impl Service {
             Edit::Publish => return self.publish_draft(&run, dry_run, caller).await,
             Edit::File { text, .. } => {
                 let patch = file::patch(&shown, &text, &mut notes)?;
-                base.map_or_else(|| run.check_not_overwriting(&patch), |_| Ok(()))?;
+                run.check_not_overwriting(
+                    &patch,
+                    base.unwrap_or_else(|| plan::exported_at(&text)),
+                )?;
                 patch
             }
             Edit::Task { name, form } => form::patch(&shown, name.as_ref(), &form)?,
@@ -100,8 +103,11 @@ impl Service {
                 events.insert(0, Event::Pinned(workspace?.to_string_lossy().into_owned()));
             }
             let planned = edited.patch.put.iter().filter(|def| !def.aside).map(|def| &def.id);
-            let by_hand = planned.chain(&edited.patch.remove).chain(&run.editing.retouched);
-            let retouched = by_hand.filter(|_| !proposal.from_file).cloned().collect();
+            let now = planned
+                .chain(&edited.patch.remove)
+                .map(|name| (name.clone(), run.editing.revision + 1));
+            let by_hand = run.editing.retouched.clone().into_iter().chain(now);
+            let retouched = by_hand.filter(|_| !proposal.from_file).collect();
             if retouched != run.editing.retouched {
                 events.push(PlanEvent::Retouched(retouched).into());
             }

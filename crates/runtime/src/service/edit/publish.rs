@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashSet,
-    fs, io,
     path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -13,7 +12,7 @@ use super::report;
 use crate::{
     Caller, Error, Result, Service,
     coordinator::{Coordinator, Draft},
-    folders::RunFolder,
+    folders::{self, RunFolder},
     orca,
     store::Durability,
 };
@@ -130,10 +129,8 @@ impl Service {
         let folders =
             from.records().into_iter().zip(to.records()).filter(|(from, _)| from.exists());
         for (from, to) in folders {
-            let copying = tokio::task::spawn_blocking(move || {
-                copy_folder(&from, &to).map_err(Error::file(&from))
-            });
-            copying.await.map_err(|_| Error::ShuttingDown)??;
+            folders::off_thread(move || folders::copy(&from, &to).map_err(Error::file(&from)))
+                .await?;
         }
         if old.code.base.is_some() {
             let site = self.site(old, caller).await?;
@@ -142,18 +139,4 @@ impl Service {
         }
         Ok(())
     }
-}
-
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to)?;
-    fs::read_dir(from)?.try_for_each(|entry| {
-        let entry = entry?;
-        let (source, target, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
-        match kind {
-            _ if kind.is_dir() => copy_folder(&source, &target),
-            _ if kind.is_symlink() => std::os::unix::fs::symlink(fs::read_link(source)?, target),
-            _ if kind.is_file() => fs::copy(source, target).map(drop),
-            _ => Ok(()),
-        }
-    })
 }

@@ -154,6 +154,7 @@ fn carry_out(order: Order, client: Client, tell: Sender<Heard>) {
             Order::ShowTerminal(run, task) => {
                 worker::show_terminal(&client, &run, &task).map(|()| "It is in front in Orca.")
             }
+            Order::Retry(run, task) => worker::retry(&client, &run, task).map(|()| "Retried."),
             Order::Quit => return,
         };
         tell.send(Heard::Done(done)).ok();

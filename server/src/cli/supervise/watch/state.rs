@@ -42,6 +42,7 @@ pub enum Order {
     Answer(InboxItem, String),
     Tell(RunId, TaskId, String),
     ShowTerminal(RunId, TaskId),
+    Retry(RunId, TaskId),
     Quit,
 }
 
@@ -94,7 +95,7 @@ impl State {
         let mut rows: Vec<_> = entries.iter().map(|entry| entry.row.clone()).collect();
         rows.dedup();
         let inbox = entries.iter().filter_map(|entry| entry.waiting.cloned()).collect();
-        Fleet { at: self.fleet.at, inbox, rows }
+        Fleet { at: self.fleet.at, inbox, rows, stalled: self.fleet.stalled.clone() }
     }
 
     fn place(&self) -> usize {
@@ -187,6 +188,10 @@ impl State {
             KeyCode::Enter => self.begin_typing(String::new()),
             KeyCode::Char(digit @ '1'..='9') if self.selected()?.waiting.is_some() => {
                 self.begin_typing(digit.into());
+            }
+            KeyCode::Char('r') if self.selected()?.row.standing == Standing::Failed => {
+                let (run, task, _) = self.selected()?.key();
+                return Some(Order::Retry(run, task));
             }
             KeyCode::Char('t') => {
                 let (run, task, _) = self.selected()?.key();

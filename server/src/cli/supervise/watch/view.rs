@@ -18,12 +18,13 @@ use crate::cli::supervise::worker::TAKES_OVER;
 
 /// From this width on, each entry is one line of a table.
 const WIDE: u16 = 100;
-const KEYS: [(&str, &str); 7] = [
+const KEYS: [(&str, &str); 8] = [
     ("n", "next"),
     ("↵", "reply"),
     ("/", "filter"),
     ("q", "quit"),
     ("o", "output"),
+    ("r", "retry"),
     ("j k", "move"),
     ("t", "Orca terminal"),
 ];
@@ -92,10 +93,16 @@ fn header(state: &State, width: u16) -> Line<'static> {
         (count > 0).then(|| [mark(standing), format!(" {words}  ").into()])
     };
     let name = (width >= WIDE || state.fleet.rows.is_empty()).then(|| "orca-dag  ".bold());
-    let filter = (!state.filter.is_empty()).then(|| format!("/{}", one_line(&state.filter)).cyan());
+    let filter =
+        (!state.filter.is_empty()).then(|| format!("/{}  ", one_line(&state.filter)).cyan());
+    let stalled = Some(state.fleet.stalled.len()).filter(|&count| count > 0);
+    let stalled = stalled.map(|count| {
+        format!("! {} held up  ", crate::cli::output::count(count, "Run")).red().bold()
+    });
     name.into_iter()
-        .chain(Standing::ALL.into_iter().filter_map(tally).flatten())
         .chain(filter)
+        .chain(stalled)
+        .chain(Standing::ALL.into_iter().filter_map(tally).flatten())
         .collect()
 }
 

@@ -1,15 +1,15 @@
-//! Reading and steering agents' conversations, and starting lanes.
+//! Starting a lane.
 
 use std::sync::Arc;
 
 use model::{
     Agent, CodeEvent, CodePlan, Command, Engine, Event, Harness, Isolation, Lane, Millis,
-    Permissions, Plan, Refusal, Run, RunId, RunInfo, Steer, TaskDef, TaskId, TranscriptPage, Work,
+    Permissions, Plan, Refusal, RunId, RunInfo, TaskDef, Work,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{Caller, Service, apply::info_of, isolation, obstacles};
-use crate::{Error, Result, folders::RunFolder, logs::Log, store::Durability, transcript};
+use crate::{Error, Result, store::Durability};
 
 /// The id of a lane's one task.
 pub const LANE_TASK: &str = "lane";
@@ -31,56 +31,11 @@ pub struct NewLane {
     pub caller: Caller,
 }
 
-fn bad(message: impl Into<String>) -> Error {
+pub(super) fn bad(message: impl Into<String>) -> Error {
     Refusal::BadChoice(message.into()).into()
 }
 
 impl Service {
-    /// A page of an attempt's transcript: the one at `from`, or else the last.
-    pub async fn transcript(
-        &self,
-        id: &RunId,
-        task: &TaskId,
-        attempt: u32,
-        from: Option<u64>,
-    ) -> Result<TranscriptPage> {
-        let name = task.clone();
-        let find = move |run: &Run| Some(run.task(run.find(name.as_str())?).def.clone());
-        let def = self.world.coordinator.read(id, find).await?;
-        let def = def.ok_or_else(|| Refusal::NoSuchTask(task.clone()))?;
-        let folder = RunFolder::new(&self.world.home, id).logs(&def);
-        transcript::read(Log::new(folder.clone(), attempt), from).map_err(Error::file(&folder))
-    }
-
-    /// Returns once the conversation has been handed `steer`; its transcript shows what came of it.
-    pub async fn steer(
-        &self,
-        id: &RunId,
-        task: &TaskId,
-        steer: Steer,
-        caller: &Caller,
-    ) -> Result<()> {
-        self.refuse_tasks(caller).await?;
-        match &steer {
-            Steer::FollowUp { text, images } if text.trim().is_empty() && images.is_empty() => {
-                return Err(bad("a follow-up needs text or an image"));
-            }
-            Steer::Connect(server) if server.name.is_empty() || server.command.is_empty() => {
-                return Err(bad("an MCP server needs a name and a command"));
-            }
-            Steer::Connect(server) if server.name == agents::tools::NAME => {
-                return Err(bad(format!("`{}` is the name of the task's own tools", server.name)));
-            }
-            _ => {}
-        }
-        let (id, name) = (id.clone(), task.clone());
-        let steering =
-            self.world.coordinator.ask(move |coordinator| coordinator.steering(&id, name.as_str()));
-        let refused = |why| Refusal::WrongState(format!("`{task}` {why}"));
-        let steering = steering.await?.ok_or_else(|| refused("has no live conversation"))?;
-        Ok(steering.try_send(steer).map_err(|_| refused("takes no more messages now"))?)
-    }
-
     /// Makes a lane and starts it. One that cannot start is not stored.
     pub async fn dispatch(&self, new: NewLane, lease: Option<super::LeaseSpan>) -> Result<RunId> {
         let NewLane { harness, prompt, lane, model, permissions, timeout, worktree, caller } = new;
@@ -128,16 +83,5 @@ impl Service {
         }
         self.execute(&id, Command::Start, caller).await?;
         Ok(id)
-    }
-
-    /// Every lane, newest first.
-    pub async fn lanes(&self) -> Result<Vec<Run>> {
-        let mut summaries = self.stored_runs().await?;
-        summaries.sort_by_key(|summary| std::cmp::Reverse(summary.created_at));
-        let mut lanes = Vec::new();
-        for summary in summaries.iter().filter(|summary| summary.surface.is_some()) {
-            lanes.push(self.stored(&summary.id).await?);
-        }
-        Ok(lanes)
     }
 }
