@@ -78,7 +78,7 @@ in_browser() { ORCA_DAG_BIN=$target/$1/orca-dag FAKE_ORCA_BIN=$target/$1/fake-or
 case ${1:-} in
   run)
     need_rust
-    cargo build --locked --release
+    cargo build --locked --release --bin orca-dag
     shift; cd "$caller"
     exec "$target/release/orca-dag" "${@:-demo}" ;;
   test)
@@ -106,7 +106,7 @@ case ${1:-} in
     if [[ $# = 0 || " $* " = *" page "* ]]; then need_browser_tools; in_browser release bench; fi ;;
   dist)
     need_rust; need npm npm node; need shasum perl
-    cargo build --locked --release -p orca-dag
+    cargo build --locked --release --bin orca-dag
     rm -rf "$target/dist"
     packaging/stage "$target/release/orca-dag" "$target/dist" ;;
   layout)
