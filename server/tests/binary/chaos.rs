@@ -148,7 +148,8 @@ impl<'s> Round<'s> {
                 let terminal = text(&dag.node(victim)["assigneeHandle"]);
                 let noticed = self.random.bool().then_some("--desktop");
                 // It may have been closed by now.
-                orca.envelope(&[&["fake", "kill-terminal", terminal], noticed.as_slice()].concat());
+                let kill = [&["fake", "kill-terminal", terminal], noticed.as_slice()].concat();
+                orca.program(&orca.env["ORCA_CLI_COMMAND"], &kill).output().unwrap();
             }
             (1 | 2, _) => self.kill_a_worker(),
             _ => {

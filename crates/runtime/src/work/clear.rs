@@ -6,12 +6,16 @@ use model::{Checkout, CodePlan, Event, Fate, Files, Run, Start, TaskEvent, TaskI
 
 use super::{Site, gather::Worktree, twin};
 use crate::{
-    Result,
+    Error, Result,
+    clock::Backoff,
     coordinator::RunLink,
     git::names,
     local::tree::{self, Tree},
     orca::Orca,
 };
+
+/// While Orca is down, for about 45 seconds in all. After that the worktree is left to `archive`.
+const RETRIES: usize = 8;
 
 pub(crate) struct Spent {
     pub run: RunLink,
@@ -33,32 +37,50 @@ pub(crate) async fn clear(orca: Orca, spent: Spent) {
             groups.iter().fold(Tree::of_run(run.id()), |tree, &(pid, at)| tree.with_group(pid, at));
         lingering.end().await;
     }
-    let fate = remove(&orca, &site, &plan, &checkout).await;
+    let mut backoff = Backoff::default();
+    let mut removal = try_to_remove(&orca, &site, &plan, &checkout).await;
+    for _ in 0..RETRIES {
+        if removal.as_ref().is_err_and(Error::is_passing) {
+            backoff.wait().await;
+            removal = try_to_remove(&orca, &site, &plan, &checkout).await;
+        }
+    }
+    let fate = removal.unwrap_or_else(kept_for);
     let cleared = TaskEvent::Cleared { path: checkout.path, fate };
     run.record(move |draft| draft.emit(Event::Task(task, cleared))).await;
 }
 
 pub(crate) async fn remove(orca: &Orca, site: &Site, plan: &CodePlan, checkout: &Checkout) -> Fate {
-    let removal = async {
-        let path = Path::new(&checkout.path);
-        if path.exists()
-            && let Some(why) = loss(site, plan, checkout).await?
-        {
-            return Ok(Fate::Kept { why });
+    try_to_remove(orca, site, plan, checkout).await.unwrap_or_else(kept_for)
+}
+
+fn kept_for(error: Error) -> Fate {
+    Fate::Kept { why: error.to_string() }
+}
+
+async fn try_to_remove(
+    orca: &Orca,
+    site: &Site,
+    plan: &CodePlan,
+    checkout: &Checkout,
+) -> Result<Fate> {
+    let path = Path::new(&checkout.path);
+    if path.exists()
+        && let Some(why) = loss(site, plan, checkout).await?
+    {
+        return Ok(Fate::Kept { why });
+    }
+    if let Some(twin) = &checkout.twin {
+        twin::remove(orca, site, checkout, twin, plan.remote.as_deref()).await?;
+    }
+    match &checkout.in_orca {
+        Some(id) if path.exists() => {
+            site.git.empty_submodules(path).await?;
+            orca.remove_worktree(id, None).await?;
         }
-        if let Some(twin) = &checkout.twin {
-            twin::remove(orca, site, checkout, twin, plan.remote.as_deref()).await?;
-        }
-        match &checkout.in_orca {
-            Some(id) if path.exists() => {
-                site.git.empty_submodules(path).await?;
-                orca.remove_worktree(id, None).await?;
-            }
-            _ => site.git.remove_worktree(path).await?,
-        }
-        Ok::<_, crate::Error>(Fate::Removed)
-    };
-    removal.await.unwrap_or_else(|error| Fate::Kept { why: error.to_string() })
+        _ => site.git.remove_worktree(path).await?,
+    }
+    Ok(Fate::Removed)
 }
 
 /// What would be lost with the worktree.
