@@ -27,19 +27,21 @@ need() {
 }
 
 need_rust() {
-  has cargo || { say "Rust 1.95 or later is needed: https://rustup.rs"; exit 1; }
+  has cargo || { say "Rust 1.100 or later is needed: https://rustup.rs"; exit 1; }
   need cc build-essential
-  [ ! -d "$target/toolchain" ] || PATH=$target/toolchain/bin:$PATH
   [ ! -d "$(rustc --print target-libdir --target $wasm)" ] || return 0
   say "installing Rust's $wasm target with rustup"
-  rustup target add $wasm >&2 && return
-  say "rustup cannot supply it; installing Rust from conda-forge in $target/toolchain"
-  micromamba create -qy -p "$target/toolchain" -c conda-forge rust=1.96.0 rust-std-$wasm=1.96.0 >&2
-  PATH=$target/toolchain/bin:$PATH
+  rustup target add $wasm >&2
+}
+
+need_node() {
+  has npm && [ "$(node -p 'parseInt(process.versions.node)')" -ge 26 ] && return
+  say "Node.js 26 or later is needed, with npm: https://nodejs.org"
+  exit 1
 }
 
 need_browser_tools() {
-  need npm npm node
+  need_node
   [ -n "${CHROMIUM:-}" ] || need chromium chromium
   [ end2end/node_modules -nt end2end/package-lock.json ] && return
   say "installing the browser tests' packages in end2end/"
@@ -49,27 +51,23 @@ need_browser_tools() {
 # real_agents NAME...   installs them under target/, and has each do a task
 real_agents() {
   local folder=$target/real-agents name package tests=()
-  need npm npm node; need git git; need ps procps
+  need_node; need git git; need ps procps
   [ "$(uname)" != Linux ] || need ip iproute2
-  if [[ $* != codex && ! -d $folder/node && $(node -p 'parseInt(process.versions.node)') -lt 22 ]]; then
-    say "installing Node 22 from conda-forge in $folder/node"
-    micromamba create -qy -p "$folder/node" -c conda-forge nodejs=22 >&2
-  fi
   for name; do
     case $name in
-      claude) package=@agentclientprotocol/claude-agent-acp@0.117.1 ;;
-      codex) package=@agentclientprotocol/codex-acp@2.14.1 ;;
-      opencode) package=opencode-ai@1.19.5 ;;
+      claude) package=@agentclientprotocol/claude-agent-acp@0.119.2 ;;
+      codex) package=@agentclientprotocol/codex-acp@2.18.0 ;;
+      opencode) package=opencode-ai@1.19.6 ;;
       gemini) package=@google/gemini-cli@0.72.0 ;;
-      kimi) package=@moonshot-ai/kimi-code@2.11.1 ;;
+      kimi) package=@moonshot-ai/kimi-code@2.12.0 ;;
     esac
     tests+=("agents::real::$name")
     [ ! -e "$folder/$name/has-${package##*@}" ] || continue
     say "installing $package in $folder/$name"
-    PATH=$folder/node/bin:$PATH npm install --prefix "$folder/$name" --no-audit --no-fund "$package" >&2
+    npm install --prefix "$folder/$name" --no-audit --no-fund "$package" >&2
     touch "$folder/$name/has-${package##*@}"
   done
-  REAL_AGENTS=$folder REAL_AGENTS_NODE=$(PATH=$folder/node/bin:$PATH command -v node) \
+  REAL_AGENTS=$folder REAL_AGENTS_NODE=$(command -v node) \
     cargo test --locked --test binary -- --ignored --test-threads=2 "${tests[@]}"
 }
 
@@ -105,12 +103,12 @@ case ${1:-} in
     cargo bench --locked --bench speed -- "$@"
     if [[ $# = 0 || " $* " = *" page "* ]]; then need_browser_tools; in_browser release bench; fi ;;
   dist)
-    need_rust; need npm npm node; need shasum perl
+    need_rust; need_node; need shasum perl
     cargo build --locked --release --bin orca-dag
     rm -rf "$target/dist"
     packaging/stage "$target/release/orca-dag" "$target/dist" ;;
   layout)
-    need_rust; need node nodejs node
+    need_rust; need_node
     cargo rustc -q --locked -p orca-dag-layout --example score --target $wasm --profile wasm-release -- -C opt-level=z
     score=$PWD/crates/layout/score/score.mjs
     shift; cd "$caller"

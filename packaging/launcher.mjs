@@ -1,9 +1,7 @@
 #!/usr/bin/env node
-// The npm package's command: it runs the binary from this system's package, and ends as that does.
+// The npm package's command: it becomes the binary from this system's package.
 
-import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import { constants } from "node:os";
 
 /** What describes this call of `npx`, and would mislead an `npm` or `npx` in a task. */
 const OF_THIS_CALL =
@@ -23,17 +21,9 @@ function findBinary() {
   }
 }
 
+const binary = findBinary();
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_THIS_CALL.test(name)));
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit", env });
-
-// A terminal sends these to the binary too, and a second Ctrl-C means "leave without cleaning up".
-for (const signal of /** @type {const} */ (["SIGINT", "SIGHUP"])) {
-  process.on(signal, () => process.stderr.isTTY || child.kill(signal));
-}
-process.on("SIGTERM", () => child.kill("SIGTERM"));
-
-child.on("error", (error) => {
-  console.error(`error: orca-dag did not start: ${error.message}`);
-  process.exit(1);
-});
-child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code));
+process.execve?.(binary, [binary, ...process.argv.slice(2)], env);
+// npm installs a package whatever its `engines` say.
+console.error(`error: orca-dag needs Node 26 or later, and this is ${process.version}`);
+process.exit(1);

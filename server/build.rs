@@ -63,9 +63,9 @@ fn build() -> Result<()> {
 fn compile_frontend(root: &Path, out_dir: &Path, release: bool) -> Result<PathBuf> {
     require_wasm_target()?;
     // Its own folder, as the outer cargo holds the lock on the usual one. `out_dir` is
-    // `target/PROFILE/build/CRATE/out`, and going up lets builds, tests and lints share the work.
+    // `target/PROFILE/build/CRATE/HASH/out`, and going up lets builds, tests and lints share work.
     let target_dir =
-        out_dir.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("page");
+        out_dir.ancestors().nth(5).context("OUT_DIR is not in a target folder")?.join("page");
     let profile = if release { "wasm-release" } else { "wasm-dev" };
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root)
@@ -157,16 +157,22 @@ impl Bundle {
 /// Each type-erased Leptos view points to code that would hydrate it asynchronously, so the linker
 /// keeps that: a seventh of the module. Only lazy routes call it, and the page has none.
 fn drop_async_hydration(module: &mut walrus::Module) {
+    let mut has_found = false;
     for function in module.funcs.iter_mut() {
         let name = function.name.as_deref().unwrap_or_default();
         if let walrus::FunctionKind::Local(code) = &mut function.kind
-            && name.contains("::into_any::hydrate_async")
-            && !name.contains("drop_in_place")
+            // Not what merely has it as a type argument, which may share its code with others.
+            && let Some((owner, _)) = name.split_once("::into_any::hydrate_async")
+            && owner.starts_with("<_ as tachys")
         {
+            has_found = true;
             let mut body = code.builder_mut().func_body();
             body.instrs_mut().clear();
             body.unreachable();
         }
+    }
+    if !has_found {
+        println!("cargo::warning=found no `hydrate_async` to drop, so the page may be larger");
     }
     walrus::passes::gc::run(module);
 }

@@ -28,7 +28,10 @@ jobs:
       CHROMIUM: ${{ matrix.browser }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile default && rustup default 1.100
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 26
       - uses: Swatinem/rust-cache@v2
       - run: ./x test
 
@@ -36,4 +39,4 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-      - uses: docker://rhysd/actionlint:1.7.7
+      - uses: docker://rhysd/actionlint:1.7.12

@@ -17,7 +17,10 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 26
       - run: ./x dist
         env:
           REPOSITORY_URL: ${{ github.server_url }}/${{ github.repository }}
@@ -41,7 +44,7 @@ jobs:
           merge-multiple: true
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - run: gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz ./*.sha256
         env:
           GH_TOKEN: ${{ github.token }}

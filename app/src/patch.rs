@@ -22,7 +22,7 @@ fn files(patch: &str) -> Vec<File<'_>> {
             // Both names are the same, unless a later line says that it was renamed.
             let second = names.get(names.len() / 2 + 1..).unwrap_or(names).trim_matches('"');
             files.push(File {
-                name: second.strip_prefix("b/").unwrap_or(second),
+                name: second.trim_prefix("b/"),
                 lines: Vec::new(),
                 has_hunks: false,
             });

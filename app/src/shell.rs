@@ -28,7 +28,7 @@ pub fn document(boot: Boot, nonce: &str, key: Option<&str>) -> String {
         r#"{}<link rel="modulepreload" href="{script}" nonce="{nonce}">
 <link rel="preload" href="{wasm}" as="fetch" type="application/wasm" crossorigin>
 <script type="module" nonce="{nonce}">import load, {{ hydrate }} from "{script}"; await load({{ module_or_path: "{wasm}" }}); hydrate();</script>"#,
-        key.map(|key| sign_in(nonce, key)).unwrap_or_default(),
+        key.map_or_default(|key| sign_in(nonce, key)),
     );
     let data = inert_json(&boot);
     let body = render(|| view! { <App boot /> }.into_any());

@@ -65,6 +65,6 @@ fn address(session: Session, board: Option<Board>) -> String {
     let followed = board.map(|board| {
         format!("&run={}&after={}", browser::encoded(board.id().as_str()), board.seen())
     });
-    let desk = session.desk.map(|desk| format!("&desk={}", desk.name())).unwrap_or_default();
+    let desk = session.desk.map_or_default(|desk| format!("&desk={}", desk.name()));
     format!("{origin}/api/stream?runs=true&news=true{desk}{}", followed.unwrap_or_default())
 }

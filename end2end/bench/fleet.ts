@@ -16,11 +16,14 @@ const FRAMES_A_KEY = 3;
 const tasks = (count: number, run: string) =>
   Array.from({ length: count }, (_, at) => ({ id: `t${at}`, title: `Task ${at}`, run }));
 
-async function open(browser: Browser, server: Server): Promise<{ page: Page; ready: number }> {
+async function open(browser: Browser, server: Server): Promise<{ page: Page; ready: number; whole: number }> {
   const page = await browser.newPage({ viewport: measure.VIEWPORT });
+  await page.addInitScript(`window.whole = new Promise((resolve) =>
+    new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))))
+      .observe(document, { subtree: true, attributeFilter: ["data-live"] }))`);
   await page.goto(server.link("/fleet"), { waitUntil: "commit" });
-  const mark = await page.waitForFunction(() => performance.getEntriesByName("desk-ready")[0]?.startTime);
-  return { page, ready: await mark.jsonValue() };
+  const whole = await page.evaluate<number>("window.whole");
+  return { page, whole, ready: await page.evaluate(() => performance.getEntriesByName("desk-ready")[0].startTime) };
 }
 
 /** Types and erases a search without a pause, at about 20 keys a second. */
@@ -47,14 +50,15 @@ async function figures(browser: Browser, server: Server): Promise<Record<string,
   }
   const loads = [];
   for (let load = 0; load < LOADS; load++) {
-    const { page, ready } = await open(browser, server);
-    loads.push(ready);
+    const { page, ...times } = await open(browser, server);
+    loads.push(times);
     await page.close();
   }
   const { page } = await open(browser, server);
   await expect(page.getByRole("button", { name: `${LIVE_RUNS * WORKERS} running` })).toBeVisible();
   const result = {
-    "navigation to desk-ready": `${Math.round(measure.median(loads))} ms`,
+    "navigation to desk-ready": `${Math.round(measure.median(loads.map(({ ready }) => ready)))} ms`,
+    "and to a frame with every row": `${Math.round(measure.median(loads.map(({ whole }) => whole)))} ms`,
     scrolling: measure.describe(await measure.wheel(browser, page, SCROLL_PIXELS)),
     filtering: measure.describe(await filter(browser, page)),
   };

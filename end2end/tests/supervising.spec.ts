@@ -259,3 +259,19 @@ test("each kind of notification can be switched off", async ({ server, view, pag
     .poll(() => page.evaluate("told"))
     .toEqual(["deploy needs you · Ship: Deploy?", "Ship failed: 0 of 1 done"]);
 });
+
+test("a long fleet can be scrolled to its end, and a kept search finds its last row", async ({ server, page }) => {
+  const tasks = Array.from({ length: 120 }, (_, at) => ({ id: `t${at}`, title: `Step ${at + 100}`, run: "true" }));
+  await server.cli(["run", await server.apply({ tasks })]);
+  await open(page, server, "/fleet");
+  await expect(titles(page)).toHaveCount(tasks.length);
+  const last = (await titles(page).last().textContent()) ?? "";
+  await titles(page).first().hover();
+  await page.mouse.wheel(0, 100_000);
+  await expect(titles(page).last()).toBeInViewport();
+  await expect(page.getByRole("button", { name: "Latest activity" })).toBeInViewport();
+
+  await page.getByRole("searchbox").fill(last);
+  await page.reload();
+  await expect(page.getByRole("link", { name: last })).toBeInViewport();
+});

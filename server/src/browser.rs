@@ -12,7 +12,7 @@ pub fn tunnel_command(port: u16) -> Option<String> {
     let [_, _, host, ssh_port] = connection.split_whitespace().collect::<Vec<_>>()[..] else {
         return None;
     };
-    let user = setting("USER").map(|user| format!("{user}@")).unwrap_or_default();
+    let user = setting("USER").map_or_default(|user| format!("{user}@"));
     let ssh_port = if ssh_port == "22" { String::new() } else { format!(" -p {ssh_port}") };
     Some(format!("ssh -N -L {port}:127.0.0.1:{port}{ssh_port} {user}{host}"))
 }

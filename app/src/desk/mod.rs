@@ -8,6 +8,7 @@ mod sieve;
 
 use leptos::{ev::MouseEvent, prelude::*, task::spawn_local};
 use model::{Piece, RunId, TaskId};
+use web_sys::Element;
 
 use crate::{
     Desk, api, browser,
@@ -15,6 +16,8 @@ use crate::{
     stream,
     ui::panel::{self, Panel},
 };
+
+const ROWS_A_FRAME: usize = 12;
 
 impl Desk {
     /// In its address, and to the stream.
@@ -88,7 +91,21 @@ pub fn refresh(pieces: Vec<Piece>) {
     if let Ok(Some(root)) = document().query_selector(".desk") {
         pieces::apply(&root, pieces);
         sieve::sift(&root);
+        browser::set_flag(&root, "data-live", true);
+        warm_rows(root);
     }
+}
+
+/// Has the browser lay out the rows that are out of sight, a few a frame, so that scrolling need not.
+fn warm_rows(root: Element) {
+    request_animation_frame(move || {
+        let cold: Vec<_> =
+            browser::all(&root, "#rows > :not([data-warm])").take(ROWS_A_FRAME).collect();
+        cold.iter().for_each(|row| browser::set_flag(row, "data-warm", true));
+        if cold.len() == ROWS_A_FRAME {
+            warm_rows(root);
+        }
+    });
 }
 
 /// `html` is empty in the browser, where hydration leaves the server's as it is.

@@ -8,7 +8,9 @@ use runtime::fleet::{Fleet, FleetRow, Standing, pressure, project_name};
 
 use super::{age, mark, order, path_of, piece, project};
 
-const MOST_ROWS: usize = 1000;
+pub const MOST_ROWS: usize = 1000;
+/// Enough to fill a tall screen. The stream brings the others.
+pub const FIRST_ROWS: usize = 40;
 
 /// Each column's class, and what it can be sorted by. [`sort_keys`] follows this order.
 const COLUMNS: [(&str, &[&str]); 9] = [
@@ -78,13 +80,13 @@ pub fn page(within: &dyn Fn(&str) -> String) -> String {
     .to_html()
 }
 
-pub fn pieces(fleet: &Fleet) -> Vec<Piece> {
+pub fn pieces(fleet: &Fleet, most_rows: usize) -> Vec<Piece> {
     let rows = &fleet.rows[..fleet.rows.len().min(MOST_ROWS)];
     let mut counts = BTreeMap::<Facet<'_>, usize>::new();
     counts.extend(Standing::ALL.map(|standing| (Facet::Standing(standing), 0)));
     rows.iter().flat_map(Facet::all_of).for_each(|facet| *counts.entry(facet).or_default() += 1);
     let chips = counts.into_iter().map(|(facet, count)| chip(facet, count));
-    chips.chain(rows.iter().map(|one| row(one, fleet.at))).collect()
+    chips.chain(rows.iter().take(most_rows).map(|one| row(one, fleet.at))).collect()
 }
 
 /// Something to filter by.

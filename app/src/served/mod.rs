@@ -19,13 +19,16 @@ impl Desk {
     /// The parts of its page that change.
     pub fn pieces(self, fleet: &Fleet) -> Vec<Piece> {
         match self {
-            Self::Fleet => fleet::pieces(fleet),
+            Self::Fleet => fleet::pieces(fleet, fleet::MOST_ROWS),
             Self::Inbox => inbox::pieces(fleet),
         }
     }
 
     pub fn page(self, fleet: &Fleet) -> Page {
-        let pieces = self.pieces(fleet);
+        let pieces = match self {
+            Self::Fleet => fleet::pieces(fleet, fleet::FIRST_ROWS),
+            Self::Inbox => inbox::pieces(fleet),
+        };
         let within = |id: &str| -> String {
             pieces.iter().filter(|piece| piece.within == id).map(|piece| &*piece.html).collect()
         };

@@ -145,7 +145,7 @@ fn pull_request_button(
 
 fn link(board: Board) -> AnyView {
     let request = board.watch(|run| run.code.pull_request.clone());
-    let url = move || request.get().map(|request| request.url).unwrap_or_default();
+    let url = move || request.get().map_or_default(|request| request.url);
     let edit = move |event| {
         let typed = event_target_value(&event);
         board.send(Command::Link(Some(typed).filter(|url| !url.trim().is_empty())));

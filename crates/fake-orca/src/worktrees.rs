@@ -101,7 +101,7 @@ fn git(dir: &Path, args: &[&str]) -> Result<String> {
     if !output.status.success() {
         return Err(Error::runtime(String::from_utf8_lossy(&output.stderr).trim()));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(String::from_utf8_lossy_owned(output.stdout))
 }
 
 fn all(state: &State, host: &Host) -> Vec<Worktree> {

@@ -39,7 +39,7 @@ type Checked = Result<(), String>;
 
 fn string(value: &Value, most: usize) -> Checked {
     let length = value.as_str().unwrap_or_default().encode_utf16().count();
-    (1..=most).contains(&length).then_some(()).ok_or(format!("not 1 to {most} characters: {value}"))
+    (1..=most).contains(&length).ok_or(format!("not 1 to {most} characters: {value}"))
 }
 
 fn plain(object: &Value, most: usize) -> Checked {
@@ -60,8 +60,7 @@ fn distinct(items: &Value, id: &str) -> Checked {
     let mut seen = HashSet::new();
     let mut ids = list(items).iter().filter_map(|item| item.get(id));
     ids.try_for_each(|one| {
-        string(one, 255)
-            .and(seen.insert(one).then_some(()).ok_or(format!("{id} {one} stands twice")))
+        string(one, 255).and(seen.insert(one).ok_or(format!("{id} {one} stands twice")))
     })
 }
 

@@ -63,7 +63,7 @@ impl Run {
         if is_free {
             return Ok(());
         }
-        let why = self.reason(index).map(|why| format!(": {why}")).unwrap_or_default();
+        let why = self.reason(index).map_or_default(|why| format!(": {why}"));
         let (name, status) = (self.name(index), self.status(index));
         Err(Refusal::WrongState(format!("`{name}` cannot be done by hand, as it is {status}{why}")))
     }

@@ -222,7 +222,7 @@ impl Run {
         if is(APPROVE) || is(APPROVED) {
             return settle(APPROVE, Verdict::Accepted { result: None });
         } else if GateOption::new(typed).refuses {
-            let note = answer.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+            let note = answer.note.as_ref().map_or_default(|note| format!(": {note}"));
             return settle(REJECT, Verdict::Failed { why: format!("rejected in review{note}") });
         }
         // Neither a verdict that is sure enough to accept work on, nor anything to change.
@@ -231,7 +231,7 @@ impl Run {
             let options = [APPROVE, REJECT, "what should change"].map(str::to_owned).into();
             return Err(Refusal::UnclearAnswer { text: typed.to_owned(), options });
         }
-        let said = Some(typed).filter(|_| !is(REQUEST_CHANGES) && !is(""));
+        let said = (!is(REQUEST_CHANGES) && !is("")).then_some(typed);
         let comment = said.into_iter().chain(answer.note.as_deref()).collect::<Vec<_>>().join("\n");
         let reviewer_said_what =
             self.task(task).attempts.last().is_some_and(|last| last.objected());

@@ -50,7 +50,7 @@ impl Reader<'_> {
     }
 
     pub fn artifacts(&mut self, task: &Object<'_>) -> Vec<String> {
-        let listed = task.get("artifacts").map(|entry| items(entry.node)).unwrap_or_default();
+        let listed = task.get("artifacts").map_or_default(|entry| items(entry.node));
         listed.into_iter().filter_map(|node| self.artifact(node)).collect()
     }
 
@@ -90,7 +90,7 @@ impl Reader<'_> {
                     .map(|(worker, _)| worker);
                 let spec = review.get("spec").and_then(|entry| self.prose(entry));
                 let mut text = |key| Some(self.text(review.get(key)?)?.trim().to_owned());
-                let named = text("harness").map(|harness| by(&harness)).unwrap_or_default();
+                let named = text("harness").map_or_default(|harness| by(&harness));
                 let own = Agent { model: text("model"), effort: text("effort"), ..named };
                 match worker {
                     Some(worker) => (

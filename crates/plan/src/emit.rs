@@ -78,7 +78,7 @@ fn is_plain(text: &str, reserved: &[char]) -> bool {
 }
 
 fn suits_a_block(text: &str) -> bool {
-    let body = text.strip_suffix('\n').unwrap_or(text);
+    let body = text.trim_suffix('\n');
     text.contains('\n')
         && !body.is_empty()
         && !body.starts_with(char::is_whitespace)

@@ -29,7 +29,7 @@ pub fn export(run: &Run) -> Plan {
 /// [`export`] as YAML. If it has edits that were made in the page, its first line says so.
 pub fn export_file(run: &Run) -> String {
     let latest = run.editing.retouched.values().max();
-    let heading = latest.map(|revision| format!("{HEADING}{revision}\n")).unwrap_or_default();
+    let heading = latest.map_or_default(|revision| format!("{HEADING}{revision}\n"));
     heading + &crate::write(&export(run))
 }
 

@@ -97,9 +97,9 @@ impl<'a> Reader<'a> {
         };
         let mut object = Object::default();
         let mut merged = Vec::new();
-        for pair in children.chunks_exact(2) {
-            let (key_place, value) = (pair[0].place, &*pair[1]);
-            let Value::Scalar { text: key, .. } = &pair[0].value else {
+        for [key, value] in children.as_chunks().0 {
+            let (key_place, value) = (key.place, &**value);
+            let Value::Scalar { text: key, .. } = &key.value else {
                 self.report(key_place, "a key must be text");
                 continue;
             };
@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
                 .find(|field| likely(key, field.elsewhere.iter().copied()).is_some())
                 .map(|field| field.key)
         });
-        let hint = meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+        let hint = meant.map_or_default(|meant| format!("; did you mean `{meant}`?"));
         self.report(place, format!("unknown key `{key}` in {what}{hint}"));
         meant
     }
@@ -171,8 +171,7 @@ impl<'a> Reader<'a> {
         let lines = self.lines.get_or_init(|| self.source.lines().collect());
         let rest: Vec<_> = lines
             .get(end.line - 1)
-            .map(|line| line.chars().skip(end.column - 1).take(3).collect())
-            .unwrap_or_default();
+            .map_or_default(|line| line.chars().skip(end.column - 1).take(3).collect());
         if matches!(rest[..], [' ', '#', next] if next.is_ascii_digit() || next == '{') {
             let message =
                 format!("YAML reads ` #` as a comment, which cuts `{key}` short; put it in quotes");

@@ -110,7 +110,7 @@ impl Reader<'_> {
         let named = worker.map(|worker| &worker.agent).filter(|agent| **agent != Agent::default());
         let own = self.settings(&task, named.unwrap_or(&defaults.agent));
         let inherited = if is_agent { defaults } else { &Settings::default() };
-        let needs = task.get("needs").map(|entry| items(entry.node)).unwrap_or_default();
+        let needs = task.get("needs").map_or_default(|entry| items(entry.node));
         let needs = needs
             .into_iter()
             .filter_map(|need| Some((self.scalar(need, "a need")?.trim().into(), need.place)))
@@ -281,8 +281,7 @@ impl Reader<'_> {
             }),
             _ => {
                 let gate = self.object(entry.node, "a gate", fields::GATE)?;
-                let options =
-                    gate.get("options").map(|entry| items(entry.node)).unwrap_or_default();
+                let options = gate.get("options").map_or_default(|entry| items(entry.node));
                 let options =
                     options.into_iter().filter_map(|option| self.gate_option(option)).collect();
                 let question = match gate.get("question") {

@@ -14,7 +14,7 @@ const FAILURES_SHOWN: usize = 3;
 pub(crate) fn prompt(run: &Run, index: TaskIndex, background: Option<&str>) -> String {
     let task = run.task(index);
     let spec = task.def.text().trim_end();
-    let opening = match task.live_attempt().map(|live| live.role).unwrap_or_default() {
+    let opening = match task.live_attempt().map_or_default(|live| live.role) {
         Role::Work => spec.to_owned(),
         Role::Review => review(task),
         Role::Resolve => conflict(run, task),
@@ -74,7 +74,7 @@ fn conflict(run: &Run, task: &Task) -> String {
 /// went wrong before. `None` if there is none of that.
 pub(crate) fn background(run: &Run, index: TaskIndex, folder: &RunFolder) -> Option<String> {
     let task = run.task(index);
-    let role = task.live_attempt().map(|live| live.role).unwrap_or_default();
+    let role = task.live_attempt().map_or_default(|live| live.role);
     if role == Role::Resolve {
         return None;
     }

@@ -25,7 +25,7 @@ fn plan(count: usize, chained: bool, step: &str) -> String {
 }
 
 fn page(space: &Space, run: &str, from: Option<u64>) -> Value {
-    let from = from.map(|from| format!("&from={from}")).unwrap_or_default();
+    let from = from.map_or_default(|from| format!("&from={from}"));
     space.get(&format!("/api/runs/{run}/transcript?task=t0&attempt=1{from}"))
 }
 
@@ -73,11 +73,7 @@ fn latency() {
 fn load() {
     let space = Space::new();
     let run = space.start(&plan(32, false, "stream 3000"));
-    eventually(|| {
-        Some(())
-            .filter(|()| list(&page(&space, &run, None)["entries"]).len() > 200)
-            .ok_or("starting")
-    });
+    eventually(|| (list(&page(&space, &run, None)["entries"]).len() > 200).ok_or("starting"));
     let about = |file: &str| space.read(format!("/proc/{}/{file}", space.server()["pid"]));
     // User and system time, in hundredths of a second.
     let ticks =

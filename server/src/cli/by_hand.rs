@@ -160,7 +160,7 @@ fn nothing_next(run: &Run) -> String {
 }
 
 fn standing(run: &Run, task: usize) -> String {
-    let why = run.reason(task).map(|why| format!(": {why}")).unwrap_or_default();
+    let why = run.reason(task).map_or_default(|why| format!(": {why}"));
     format!("{} is {}{why}", run.name(task), run.status(task))
 }
 
@@ -190,7 +190,7 @@ pub fn mark(context: &Context, options: Marking) -> Result<ExitCode> {
             "`{task}` passes on no code; for that, work in the worktree that `orca-dag next` makes"
         ));
     }
-    let place = checkout.map(|own| format!(" in {}", own.path)).unwrap_or_default();
+    let place = checkout.map_or_default(|own| format!(" in {}", own.path));
     let mut since = run
         .task(index)
         .attempts

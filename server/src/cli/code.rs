@@ -126,7 +126,7 @@ fn pull_request(context: &Context, client: &Client, options: &Pr) -> Result<()> 
 }
 
 pub fn describe(request: &PullRequest) -> String {
-    let standing = request.standing.map(|standing| format!(" ({standing})")).unwrap_or_default();
+    let standing = request.standing.map_or_default(|standing| format!(" ({standing})"));
     format!("{}{standing}", request.url)
 }
 

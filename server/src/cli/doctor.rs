@@ -129,7 +129,7 @@ async fn checks(context: &Context) -> Vec<Check> {
                 .map(|problem| Check::new(name, Err(Problem::new("bad_file", problem)))),
         );
     }
-    let default = config.default_harness.as_deref().map(Harness::from).unwrap_or_default();
+    let default = config.default_harness.as_deref().map_or_default(Harness::from);
     let chosen =
         config.harness_by_task.iter().flatten().map(|(_, harness)| Harness::from(harness.as_str()));
     let wanted: BTreeSet<_> = chosen.chain([default]).collect();

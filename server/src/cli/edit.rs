@@ -80,7 +80,7 @@ pub fn bring_in_line(context: &Context, run: &RunId, file: &PlanFile, options: &
     let edit = |base, dry_run| {
         send(&client, run, file.as_edit(), base, dry_run).map_err(|error| file.blame(error))
     };
-    let notes = file.checked.import().map(|import| import.notes.clone()).unwrap_or_default();
+    let notes = file.checked.import().map_or_default(|import| import.notes.clone());
     let foreseen = edit(options.revision, true)?;
     if options.dry_run {
         print(context, &client, EditReport { notes, ..foreseen }, true);

@@ -70,7 +70,7 @@ pub fn tunnel_advice(client: &Client) -> String {
     let advice = |tunnel| {
         format!("\nTo reach it from your own machine, run this there first:\n    {tunnel}")
     };
-    browser::tunnel_command(client.address.port).map(advice).unwrap_or_default()
+    browser::tunnel_command(client.address.port).map_or_default(advice)
 }
 
 fn install_skill(out: Output) {

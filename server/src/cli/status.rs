@@ -94,8 +94,7 @@ pub fn headline(run: &Run) -> String {
     let took = run
         .finished_at
         .zip(run.started_at)
-        .map(|(end, start)| format!(" after {}", end.since(start)))
-        .unwrap_or_default();
+        .map_or_default(|(end, start)| format!(" after {}", end.since(start)));
     format!("{} {}{took}: {}", run.id(), run.state(), counts(&run.counts()))
 }
 

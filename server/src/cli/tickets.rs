@@ -1,7 +1,5 @@
 //! A ticket's name in place of a Run's id.
 
-use std::convert::Infallible;
-
 use anyhow::Result;
 use clap::{Arg, CommandFactory, FromArgMatches, builder::ValueParser};
 use model::{RunId, RunSummary};
@@ -24,7 +22,7 @@ pub fn resolved(context: &Context, cli: Cli) -> Result<Cli> {
     let named = arguments.try_get_one::<RunId>(ARGUMENT).ok().flatten();
     let Some(ticket) = named.filter(|word| !is_id(word.as_str())) else { return Ok(cli) };
     let Some(id) = find(&context.client()?, ticket.as_str())? else { return Ok(cli) };
-    let as_id = ValueParser::new(move |_: &str| Ok::<_, Infallible>(id.clone()));
+    let as_id = ValueParser::new(move |_: &str| Ok::<_, !>(id.clone()));
     let resolve = |argument: Arg| match argument.get_id() == ARGUMENT {
         true => argument.value_parser(as_id.clone()),
         false => argument,

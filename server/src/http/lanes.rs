@@ -112,7 +112,7 @@ pub async fn start(State(server): State<Server>, Body(start): Body<Start>) -> An
     }
     let conversation = |id| Box::new(Conversation { id, ..Conversation::default() });
     let new = NewLane {
-        harness: start.agent.as_deref().map(Into::into).unwrap_or_default(),
+        harness: start.agent.as_deref().map_or_default(Into::into),
         prompt: start.prompt,
         lane: Lane {
             surface: Surface::Lane,

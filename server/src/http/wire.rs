@@ -349,7 +349,7 @@ impl LiveAttempt {
         let (task, worker) = (run.task(task), attempt.orca_worker());
         Self {
             task_id: task.def.id.to_string(),
-            harness: attempt.harness().map(ToString::to_string).unwrap_or_default(),
+            harness: attempt.harness().map_or_default(ToString::to_string),
             mode: match worker {
                 Some(worker) if worker.unsupervised => "legacy",
                 _ if run.on_orca() && task.def.is_agent() => "supervised",

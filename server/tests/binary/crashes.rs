@@ -106,9 +106,7 @@ fn killed_again_and_again_it_keeps_order_and_never_has_two_live_attempts() {
         .collect();
     let run = space.start(&format!("tasks:\n{tasks}"));
     for progress in [3, 9, 14, 22, 29] {
-        eventually(|| {
-            Some(()).filter(|()| space.read("order").lines().count() >= progress).ok_or(progress)
-        });
+        eventually(|| (space.read("order").lines().count() >= progress).ok_or(progress));
         space.crash();
         space.cli(&["run", &run, "--detach"]).exits(0);
     }

@@ -87,7 +87,7 @@ fn name(task: &Task, number: u32) -> String {
         Role::Review => "Review",
         Role::Resolve => "Merge",
     };
-    let own = task.attempt(number).map(kind).unwrap_or_default();
+    let own = task.attempt(number).map_or_default(kind);
     let count = task.attempts.iter().filter(|one| one.number <= number && kind(one) == own).count();
     format!("{own} {count}")
 }

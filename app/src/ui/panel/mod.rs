@@ -31,8 +31,7 @@ impl Subject {
         read: impl Fn(&Run, TaskIndex) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
         let id = self.id.get_value();
-        self.board
-            .watch(move |run| run.find(id.as_str()).map(|at| read(run, at)).unwrap_or_default())
+        self.board.watch(move |run| run.find(id.as_str()).map_or_default(|at| read(run, at)))
     }
 }
 
@@ -76,7 +75,7 @@ pub fn wide_diff(id: TaskId) -> AnyView {
 
 fn label_of(board: Board, id: &TaskId) -> String {
     let run = board.run.read_untracked();
-    run.find(id.as_str()).map(|at| run.task(at).def.label().to_owned()).unwrap_or_default()
+    run.find(id.as_str()).map_or_default(|at| run.task(at).def.label().to_owned())
 }
 
 pub fn take_focus() {

@@ -170,7 +170,7 @@ impl<'a> Layers<'a> {
                     let mut index = self.slots[target as usize] as usize + 1;
                     while let Some(count) = tree.get_mut(index) {
                         *count += 1;
-                        index += index & index.wrapping_neg();
+                        index += index.isolate_lowest_one();
                     }
                 }
             }

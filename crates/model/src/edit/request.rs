@@ -57,7 +57,7 @@ impl TaskForm {
             title: def.title.clone().unwrap_or_default(),
             kind,
             text,
-            gate: def.gate.as_ref().map(|gate| gate.question.clone()).unwrap_or_default(),
+            gate: def.gate.as_ref().map_or_default(|gate| gate.question.clone()),
             options: options.map(|option| option.label.as_str()).collect::<Vec<_>>().join(", "),
             needs: def.needs.clone(),
             more: None,

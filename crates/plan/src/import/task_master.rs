@@ -129,7 +129,7 @@ fn add_task<'a>(sketch: &mut Sketch, source: &'a Value, position: usize) -> Resu
 /// What was decided for a task holds for its unfinished subtasks.
 fn settle_subtask(sketch: &mut Sketch, task: ItemIndex, subtask: ItemIndex, status: &Value) {
     let state = sketch.items[task].state.clone();
-    sketch.items[subtask].group = Some(task).filter(|_| state != State::LeftOut);
+    sketch.items[subtask].group = (state != State::LeftOut).then_some(task);
     let note = match state {
         State::LeftOut => "Left out with their task",
         State::Done if !status::is_over(status) => "Taken as finished, as their task is",

@@ -64,9 +64,7 @@ impl Reader<'_> {
             Some(node @ Node { value: Value::Map(_), .. }) => {
                 pairs(node).map(|(name, about)| (name, Some(about))).collect()
             }
-            listed => {
-                listed.map(items).unwrap_or_default().into_iter().map(|name| (name, None)).collect()
-            }
+            listed => listed.map_or_default(items).into_iter().map(|name| (name, None)).collect(),
         };
         let mut values = Values::new();
         for (key, about) in declarations {
@@ -80,8 +78,7 @@ impl Reader<'_> {
             } else if values.keys().any(|other| is_taken(other)) || is_taken("slug") {
                 self.report(key.place, format!("there is already an input `{name}`"));
             }
-            let (default, description) =
-                about.map(|about| self.declaration(about)).unwrap_or_default();
+            let (default, description) = about.map_or_default(|about| self.declaration(about));
             if name == "ticket" {
                 continue;
             }
@@ -92,7 +89,7 @@ impl Reader<'_> {
                 .map(|(_, value)| value.clone());
             let value = given.or(default).unwrap_or_else(|| {
                 if !inputs.pretend {
-                    let description = description.map(|text| format!(" ({})", text.trim())).unwrap_or_default();
+                    let description = description.map_or_default(|text| format!(" ({})", text.trim()));
                     self.report(key.place, format!("the input `{name}`{description} needs a value: orca-dag work TICKET --input {name}=..."));
                 }
                 // Also a time, as it may be used for one.
@@ -146,10 +143,10 @@ impl Filler<'_, '_> {
                 Some(Value::List(items.iter().map(|item| self.node(item, key)).collect()))
             }
             Value::Map(children) => {
-                let pair = |pair: &[Rc<Node>]| {
-                    [pair[0].clone(), self.node(&pair[1], text(&pair[0]).unwrap_or_default())]
+                let pair = |[key, value]: &[Rc<Node>; 2]| {
+                    [key.clone(), self.node(value, text(key).unwrap_or_default())]
                 };
-                Some(Value::Map(children.chunks_exact(2).flat_map(pair).collect()))
+                Some(Value::Map(children.as_chunks().0.iter().flat_map(pair).collect()))
             }
             Value::Scalar { text, .. }
                 if text.contains("{{") || text.contains("ORCA_DAG_INPUT_") =>
@@ -205,8 +202,7 @@ impl Filler<'_, '_> {
 
 fn hint(name: &str, values: &Values) -> String {
     likely(name, values.keys().map(String::as_str))
-        .map(|meant| format!(" (did you mean `{meant}`?)"))
-        .unwrap_or_default()
+        .map_or_default(|meant| format!(" (did you mean `{meant}`?)"))
 }
 
 /// The ticket as a file's name.
@@ -225,5 +221,5 @@ fn text(node: &Node) -> Option<&str> {
 
 fn pairs(node: &Node) -> impl Iterator<Item = (&Node, &Node)> {
     let children = if let Value::Map(children) = &node.value { &children[..] } else { &[] };
-    children.chunks_exact(2).map(|pair| (&*pair[0], &*pair[1]))
+    children.as_chunks().0.iter().map(|[key, value]| (&**key, &**value))
 }

@@ -133,7 +133,7 @@ impl Reader<'_> {
         let pack = self.crew.pack;
         let Some(file) = pack.and_then(|pack| pack.file(Kind::Worker, name)) else {
             let meant = pack.and_then(|pack| likely(name, pack.names(Kind::Worker)));
-            let hint = meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+            let hint = meant.map_or_default(|meant| format!("; did you mean `{meant}`?"));
             return self
                 .reject(place, format!("there is no worker `{name}` in .orca-dag/workers{hint}"));
         };

@@ -27,7 +27,7 @@ impl Coordinator {
 
     /// The outages that Run `id` finds when it starts.
     pub fn outages_around(&self, id: &RunId) -> Vec<Outage> {
-        self.others(id).next().map(|run| run.outages.clone()).unwrap_or_default()
+        self.others(id).next().map_or_default(|run| run.outages.clone())
     }
 
     /// Brings the other Runs into line with what `events` did to Run `id`.

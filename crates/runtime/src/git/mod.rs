@@ -150,7 +150,7 @@ impl Git {
     /// What it prints, less the last line feed.
     pub async fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<String> {
         let printed = self.feed(args, b"").await?;
-        Ok(String::from_utf8_lossy(printed.strip_suffix(b"\n").unwrap_or(&printed)).into_owned())
+        Ok(String::from_utf8_lossy(printed.trim_suffix(b"\n")).into_owned())
     }
 
     /// At most `limit` bytes of what a reading command prints and, if that is all, how it ended.

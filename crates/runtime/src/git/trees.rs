@@ -120,10 +120,10 @@ impl Git {
         let listed =
             self.feed(&["diff-tree", "-r", "-z", onto.as_str(), source.as_str()], b"").await?;
         let mut entries = Vec::new();
-        for pair in fields(&listed).collect::<Vec<_>>().chunks_exact(2) {
-            let words: Vec<_> = pair[0].split(|&byte| byte == b' ').collect();
-            if let ([_, mode, _, id, _], true) = (&words[..], is_chosen(&path_of(pair[1]))) {
-                entries.extend([*mode, b" ", *id, b"\t", pair[1], b"\0"].concat());
+        for &[change, path] in fields(&listed).collect::<Vec<_>>().as_chunks().0 {
+            let words: Vec<_> = change.split(|&byte| byte == b' ').collect();
+            if let ([_, mode, _, id, _], true) = (&words[..], is_chosen(&path_of(path))) {
+                entries.extend([*mode, b" ", *id, b"\t", path, b"\0"].concat());
             }
         }
         if entries.is_empty() {

@@ -6,7 +6,6 @@ mod step;
 pub(crate) mod tree;
 
 use std::{
-    convert::Infallible,
     fs::File,
     future::pending,
     io,
@@ -99,7 +98,7 @@ impl Process {
         &mut self,
         halt: &CancellationToken,
         tree: Tree,
-        meanwhile: impl Future<Output = Infallible>,
+        meanwhile: impl Future<Output = !>,
     ) -> Outcome {
         let Self { child, output, .. } = self;
         let exit = tokio::select! {
@@ -176,11 +175,8 @@ pub(crate) async fn end_processes_of(job: &Job) {
 
 async fn end_interrupted(job: &Job) {
     end_processes_of(job).await;
-    let output = job
-        .log()
-        .read(None)
-        .map(|page| output::last_part(page.text.as_bytes()))
-        .unwrap_or_default();
+    let output =
+        job.log().read(None).map_or_default(|page| output::last_part(page.text.as_bytes()));
     job.conclude(Outcome::Failed {
         why: "interrupted: the server went down while it ran".to_owned(),
         output,

@@ -1,6 +1,6 @@
 //! The one pipe that carries a process's standard output and error to its log.
 
-use std::{convert::Infallible, io};
+use std::io;
 
 use model::TaskId;
 use rustix::{buffer::spare_capacity, io::Errno};
@@ -45,7 +45,7 @@ impl Output {
     }
 
     /// Copies output for as long as it is polled. The end of the pipe is not the end of the task.
-    pub async fn pump(&mut self) -> Infallible {
+    pub async fn pump(&mut self) -> ! {
         use tokio::io::AsyncReadExt;
         while let Some(pipe) = &mut self.pipe {
             match pipe.read_buf(&mut self.chunk).await {

@@ -55,7 +55,7 @@ fn absolute(program: &str) -> String {
 /// One word for a POSIX shell. No argument can hold a NUL, so any is dropped.
 pub fn quote(word: &str) -> String {
     let word = word.replace('\0', "");
-    shlex::try_quote(&word).map(Cow::into_owned).unwrap_or_default()
+    shlex::try_quote(&word).map_or_default(Cow::into_owned)
 }
 
 /// Where Orca keeps its database, unless calls are redirected to another machine.

@@ -29,7 +29,7 @@ pub(super) async fn open(
     let folder = folder(home);
     fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
     let stem = quote(&folder.join(format!("{}.", std::process::id())).to_string_lossy());
-    let then = command.map(|command| format!("; {command}")).unwrap_or_default();
+    let then = command.map_or_default(|command| format!("; {command}"));
     let line = format!("touch {stem}\"$ORCA_TERMINAL_HANDLE\"{then}");
     Ok(orca.open_terminal_in(worktree, workspace, title, Some(&line)).await?)
 }

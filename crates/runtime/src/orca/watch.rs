@@ -154,7 +154,7 @@ fn raise(
         .max();
     let quiet_since = active_at
         .max(answered_at.unwrap_or_default())
-        .max(attempt.heartbeat.as_ref().map(|beat| beat.at).unwrap_or_default());
+        .max(attempt.heartbeat.as_ref().map_or_default(|beat| beat.at));
     let is_ours = |request: &&Request| request.id.as_str().starts_with("flag_");
     let waits_for_us = attempt.open_requests().any(|request| !is_ours(&request));
     let is_long_silent = clock::now().since(quiet_since) >= silence;

@@ -44,7 +44,7 @@ impl Scene<'_> {
         message.text(&listed("Failed", failed.chain(of_result), LINES));
 
         let took = run.started_at.zip(run.finished_at).map(|(start, end)| end.since(start));
-        let took = took.map(|took| format!("took {took}")).unwrap_or_default();
+        let took = took.map_or_default(|took| format!("took {took}"));
         self.sign(&mut message, &[&took, run.branch().unwrap_or_default()]);
         message
     }

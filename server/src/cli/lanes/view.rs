@@ -154,7 +154,7 @@ impl<'a> View<'a> {
     /// The lane as it stands, for a command that has succeeded.
     pub fn envelope(&self) -> Result<LaneEnvelope> {
         let (run, status) = (&self.run, self.status());
-        let (id, turn) = (run.id(), self.attempt().map(|last| last.turn).unwrap_or_default());
+        let (id, turn) = (run.id(), self.attempt().map_or_default(|last| last.turn));
         let result = run.task(TASK).result().filter(|_| status == Status::Completed);
         let questions = run.inbox().into_iter().map(question).collect();
         let silence =

@@ -70,7 +70,7 @@ fn an_endless_flood_can_be_stopped() {
     let run = space.start(&plan_with(json!({ "permissions": "allow" }), &steps));
     let is_flooded =
         || space.entries(&run).last().is_some_and(|last| last["seq"].as_u64() > Some(2000));
-    eventually(|| is_flooded().then_some(()).ok_or("no flood yet"));
+    eventually(|| is_flooded().ok_or("no flood yet"));
     space.cli(&["stop", &run]).exits(0);
     assert_eq!(space.dag(&run).state(), "stopped");
     assert_none_left(&space);

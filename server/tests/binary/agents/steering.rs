@@ -39,9 +39,7 @@ fn the_model_and_the_servers_change_within_one_conversation() {
     space.steer(&run, json!({ "model": "huge" }));
     space.until_logged(&run, "no model huge");
     space.steer(&run, json!({ "model": "large" }));
-    crate::space::eventually(|| {
-        space.log(&run).ends_with("\nlarge").then_some(()).ok_or("not yet")
-    });
+    crate::space::eventually(|| space.log(&run).ends_with("\nlarge").ok_or("not yet"));
     space.steer(&run, json!({ "connect": { "name": "docs", "command": "docs-server" } }));
     space.until_logged(&run, "three");
     space.steer(&run, json!({ "disconnect": "docs" }));

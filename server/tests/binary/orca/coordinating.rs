@@ -136,8 +136,7 @@ fn a_choice_is_not_typed_into_a_screen_that_has_changed() {
     orca.until_noted(1);
     orca.cli(&["answer", text(&prompt["id"]), "3"]);
     eventually(|| {
-        Some(())
-            .filter(|()| orca.get(&format!("/api/runs/{run}"))["tasks"][0]["undelivered"].is_null())
+        (orca.get(&format!("/api/runs/{run}"))["tasks"][0]["undelivered"].is_null())
             .ok_or("undelivered")
     });
     assert_eq!(orca.calls("--text=3"), [""; 0]);

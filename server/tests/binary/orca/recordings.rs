@@ -60,8 +60,7 @@ fn every_recorded_reply_that_we_read_parses() {
                 parsed.unwrap_or_else(|error| panic!("{name}: {}: {error}", call["argv"]));
                 commands.insert(command);
             }
-            let rows =
-                from_value::<TaskPage>(result.clone()).map(|page| page.tasks).unwrap_or_default();
+            let rows = from_value::<TaskPage>(result.clone()).map_or_default(|page| page.tasks);
             samples.extend(rows.iter().any(|row| row.report().is_sample()).then(|| name.clone()));
         }
     }

@@ -94,7 +94,7 @@ fn half_a_plan_never_runs() {
     let chain: Vec<_> =
         (0..30).map(|n| json!({ "id": n, "needs": (n > 0).then(|| n - 1), "spec": "x" })).collect();
     let mut applying = orca.spawn(&["apply", &orca.plan_file(&plan(json!(chain)))]);
-    eventually(|| Some(()).filter(|()| orca.calls("task-create").len() >= 2).ok_or(()));
+    eventually(|| (orca.calls("task-create").len() >= 2).ok_or(()));
     orca.crash();
     assert!(!applying.wait().unwrap().success());
     let run = orca.cli(&["status", "--json"]).json()["runs"][0]["id"].clone();

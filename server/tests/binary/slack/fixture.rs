@@ -72,7 +72,7 @@ impl InSlack {
         eventually(|| {
             let before = self.calls("views.open");
             self.press(card, "Type an answer…");
-            eventually(|| (self.calls("views.open") > before).then_some(()).ok_or("no call"));
+            eventually(|| (self.calls("views.open") > before).ok_or("no call"));
             self.state().views.pop().ok_or("no dialog")
         })
     }

@@ -17,7 +17,7 @@ fn runs_go_on_while_slack_is_down_and_their_cards_follow() {
     let (slack, space) = joined(Space::new());
     slack.state().is_down = true;
     let run = space.start(GATED);
-    eventually(|| (slack.calls("chat.postMessage") > 0).then_some(()).ok_or("no call"));
+    eventually(|| (slack.calls("chat.postMessage") > 0).ok_or("no call"));
     space.answer("gate", "staging");
     space.until_state(&run, "completed");
     until_doctor_says(&space, "Slack cannot be reached");
@@ -57,7 +57,7 @@ fn a_click_on_a_socket_that_is_being_replaced_counts() {
     slack.state().is_down = true;
     let opened = slack.calls("apps.connections.open");
     slack.disconnect("refresh_requested");
-    eventually(|| (slack.calls("apps.connections.open") > opened).then_some(()).ok_or("no call"));
+    eventually(|| (slack.calls("apps.connections.open") > opened).ok_or("no call"));
     slack.press(&card, "staging");
     space.until_state(&run, "completed");
 

@@ -98,7 +98,7 @@ impl Assignment {
         orca.args(given.map(|(flag, value)| format!("--{flag}={value}")));
         let mut down_since = None;
         loop {
-            let output = orca.output().map(|output| output.stdout).unwrap_or_default();
+            let output = orca.output().map_or_default(|output| output.stdout);
             let reply: Value = serde_json::from_slice(&output).unwrap_or_default();
             let code = reply["error"]["code"].as_str();
             if code == Some("runtime_unavailable")

@@ -7,7 +7,7 @@ const MARKUP_BYTES: usize = 120;
 
 pub fn plain(label: &str) -> String {
     fn unwrap(text: &str, quote: char) -> &str {
-        text.strip_prefix(quote).and_then(|text| text.strip_suffix(quote)).unwrap_or(text)
+        text.strip_circumfix(quote, quote).unwrap_or(text)
     }
     let mut rest = unwrap(unwrap(label.trim(), '"'), '`');
     let mut text = String::with_capacity(rest.len());

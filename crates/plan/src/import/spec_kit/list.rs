@@ -219,7 +219,7 @@ fn task<'a>(line: &'a Line<'a>) -> Option<Task<'a>> {
             id = id.or(leading_id(tag).map(|(id, _)| id));
             rest = after;
         } else if id.is_none() {
-            let (found, after) = leading_id(rest.strip_prefix("Task ").unwrap_or(rest))?;
+            let (found, after) = leading_id(rest.trim_prefix("Task "))?;
             if (range_end(after).is_some() || !found.starts_with('T')) && style != Style::Checkbox {
                 return None;
             }

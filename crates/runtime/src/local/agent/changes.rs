@@ -78,6 +78,6 @@ impl Changes {
     async fn git(&self, arguments: &[&str], bytes: u64) -> String {
         let read = timeout(PATIENCE, self.git.beginning_of(arguments, bytes)).await;
         let (output, _) = read.ok().and_then(Result::ok).unwrap_or_default();
-        String::from_utf8_lossy(&output).into_owned()
+        String::from_utf8_lossy_owned(output)
     }
 }

@@ -26,12 +26,8 @@ impl Start<'_> {
         let terminal = self.open_terminal(None).await?;
         let dispatched = self.dispatch(&terminal, "return-preamble").await?;
         let prompt = self.write("prompt.txt", &dispatched.preamble.unwrap_or_default())?;
-        let model = self
-            .agent
-            .model
-            .as_ref()
-            .map(|model| format!(" -m {}", quote(model)))
-            .unwrap_or_default();
+        let model =
+            self.agent.model.as_ref().map_or_default(|model| format!(" -m {}", quote(model)));
         let script =
             self.script(&format!("exec opencode run --auto{model} \"$(cat {prompt})\""))?;
         self.orca.order(typing(&terminal).with("text", format!("sh {script}"))).await?;

@@ -15,7 +15,7 @@ use crate::{Caller, Result, Service, service::apply::info_of};
 
 /// With the workers of `workspace`.
 pub(super) fn options(workspace: Option<impl AsRef<Path>>) -> plan::Options {
-    workspace.map(|path| plan::Options::in_workspace(path.as_ref())).unwrap_or_default()
+    workspace.map_or_default(|path| plan::Options::in_workspace(path.as_ref()))
 }
 
 fn read(text: &str, options: &plan::Options, notes: &mut Vec<String>) -> Result<plan::Checked> {

@@ -30,7 +30,7 @@ impl Service {
 /// Changes the task `name`, or adds one.
 pub(super) fn patch(run: &Run, name: Option<&TaskId>, form: &TaskForm) -> Result<Patch> {
     let old = name.map(|name| run.named(name)).transpose()?.map(|task| run.definition(task));
-    let old_keys = old.as_deref().map(other_keys).unwrap_or_default();
+    let old_keys = old.as_deref().map_or_default(other_keys);
     let more = form.more.as_ref().unwrap_or(&old_keys);
     let read = read(run, form, more)?;
 

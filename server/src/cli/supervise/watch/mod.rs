@@ -130,7 +130,7 @@ fn follow_output(client: &Client, output: Output, tell: Sender<Heard>) -> Sender
                 }
                 text += &page.text;
                 text.drain(..text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
-                next = Some(page.next).filter(|_| page.end - page.next <= KEPT_BYTES as u64);
+                next = (page.end - page.next <= KEPT_BYTES as u64).then_some(page.next);
                 is_news.then(|| tell.send(Heard::Output(output.clone(), text.clone())).ok());
             }
             if is_wanted.recv_timeout(OUTPUT_PAUSE) != Err(RecvTimeoutError::Timeout) {
