@@ -207,7 +207,7 @@ impl Painter {
                 set_flag(&drawn.node, "data-lit", lit);
             }
             if look != drawn.look {
-                drawn.repaint(look, id, run.task(task).def.label(), figure.centres[node]);
+                drawn.repaint(look, id, figure.centres[node]);
             } else if drawn.misplaced {
                 drawn.place(id, figure.centres[node]);
             } else {
@@ -247,15 +247,12 @@ impl Drawn {
         }
     }
 
-    fn repaint(&mut self, look: Look, id: &str, label: &str, centre: Point) {
+    fn repaint(&mut self, look: Look, id: &str, centre: Point) {
         if look.status != self.look.status {
             set_attribute(&self.node, "data-status", look.status.as_str());
             let traced = look.status == Status::Completed && self.detail != Detail::Block;
             let class = if traced { "completed tracing" } else { look.status.as_str() };
             set_attribute(&self.edges, "class", class);
-        }
-        if look.word != self.look.word || look.caption != self.look.caption {
-            set_attribute(&self.node, "aria-label", &format!("{label}, {}", look.word));
         }
         if look.selected != self.look.selected {
             set_attribute(

@@ -52,6 +52,8 @@ pub struct Look {
     pub status: Status,
     /// Its status in words.
     pub word: &'static str,
+    /// In full, for a screen reader and the tooltip.
+    pub title: String,
     pub selected: bool,
     /// `None` for a [`Detail::Block`].
     pub caption: Option<Caption>,
@@ -60,7 +62,6 @@ pub struct Look {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caption {
     detail: Detail,
-    title: String,
     badge: String,
     /// The duration and the attempt count.
     record: String,
@@ -72,17 +73,23 @@ impl Look {
     pub fn of(run: &Run, index: TaskIndex, detail: Detail, now: Timestamp) -> Self {
         let caption = (detail != Detail::Block).then(|| Caption {
             detail,
-            title: run.task(index).def.label().to_owned(),
             badge: badge(run, index),
             record: record(run, index, now),
             asks: asks(run, index),
             is_outdated: run.task(index).outdated,
         });
-        Self { status: run.status(index), word: task_word(run, index), selected: false, caption }
+        let (word, title) = (task_word(run, index), run.task(index).def.label().to_owned());
+        Self { status: run.status(index), word, title, selected: false, caption }
     }
 
-    /// The node's one child. `name` seeds the wobble.
+    /// The node's drawing, as one element, and then what it is called. `name` seeds the wobble.
     pub fn markup(&self, name: &str, centre: Point) -> String {
+        let mut out = self.drawing(name, centre);
+        let _ = write!(out, "<title>{}, {}</title>", Escaped(&self.title), self.word);
+        out
+    }
+
+    fn drawing(&self, name: &str, centre: Point) -> String {
         let mut out = String::new();
         if self.caption.is_none() && !self.selected {
             block(&mut out, self.status, centre);
@@ -110,14 +117,14 @@ impl Look {
 
     fn write(&self, out: &mut String, pen: &mut Pen, caption: &Caption) {
         if caption.detail == Detail::Full {
-            title(out, &caption.title, [23.0, 19.0], -9.0);
+            title(out, &self.title, [23.0, 19.0], -9.0);
             stamp(out, "mark", glyph(self.status), Point::new(LEFT + 6.0, 21.0));
             let foot = format!("{}{}", self.word, caption.record);
             let foot = clip(&foot, (TEXT_WIDTH - 17.0) / FOOT_SIZE);
             text(out, "foot", Point::new(LEFT + 17.0, 26.0), FOOT_SIZE, &foot);
             tape(out, pen, &caption.badge);
         } else {
-            title(out, &caption.title, [32.0, 27.0], 0.0);
+            title(out, &self.title, [32.0, 27.0], 0.0);
             if self.status != Status::Pending {
                 let corner = Point::new(NODE_WIDTH / 2.0 - 6.0, 2.0 - NODE_HEIGHT / 2.0);
                 stamp(out, "seal", DISC, corner);

@@ -43,14 +43,13 @@ pub struct Elements {
 impl Elements {
     /// Adds a task with `path` for its edges and `card` inside its node.
     pub fn push(&mut self, run: &Run, task: TaskIndex, look: &Look, path: &str, card: &str) {
-        let (def, Look { status, word, .. }) = (&run.task(task).def, look);
+        let (def, Look { status, .. }) = (&run.task(task).def, look);
         let _ = write!(self.edges, r#"<path class="{status}" d="{path}"/>"#);
         let _ = write!(
             self.nodes,
-            r#"<g class="node" role="option" tabindex="{}" data-task-id="{}" data-status="{status}" aria-label="{}, {word}">{card}</g>"#,
+            r#"<g class="node" role="option" tabindex="{}" data-task-id="{}" data-status="{status}">{card}</g>"#,
             if task == 0 { 0 } else { -1 },
             Escaped(def.id.as_str()),
-            Escaped(def.label()),
         );
     }
 }

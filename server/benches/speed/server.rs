@@ -75,16 +75,14 @@ impl Serving {
         fs::read_to_string(format!("/proc/{}/{name}", self.child.id())).unwrap_or_default()
     }
 
-    fn resident_mb(&self) -> Option<f64> {
+    /// The resident set, and how much of it is not a file's pages.
+    fn memory(&self) -> String {
         let status = self.proc_file("status");
-        let kilobytes: f64 = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmRSS:"))?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()?;
-        Some(kilobytes / 1024.0)
+        let megabytes = |field| {
+            let figure = status.lines().find_map(|line| line.strip_circumfix(field, "kB"));
+            figure.and_then(|figure| figure.trim().parse().ok()).unwrap_or(f64::NAN) / 1024.0
+        };
+        format!("{:.1} MB ({:.1} of data)", megabytes("VmRSS:"), megabytes("RssAnon:"))
     }
 
     /// User and system time, in the kernel's ticks of 10 ms.
@@ -118,10 +116,7 @@ pub fn bench() {
         let ready = median((0..STARTS).map(start).collect());
         let serving = contender.serve(&space);
         if matches!(contender, Contender::Ours) {
-            println!(
-                "orca-dag: {:.1} MB when just started",
-                serving.resident_mb().unwrap_or(f64::NAN)
-            );
+            println!("orca-dag: {} when just started", serving.memory());
             let tasks: Vec<_> = (0..1000).map(|id| json!({ "id": id, "run": "true" })).collect();
             let (run, _) = space.run(&json!({ "tasks": tasks }).to_string(), "completed");
             serving.request(&format!("/runs/{run}"), None);
@@ -130,10 +125,9 @@ pub fn bench() {
         thread::sleep(IDLE / 2);
         let before = serving.cpu_ticks();
         thread::sleep(IDLE);
-        let (memory, cpu) =
-            (serving.resident_mb().unwrap_or(f64::NAN), (serving.cpu_ticks() - before) * 10);
+        let (memory, cpu) = (serving.memory(), (serving.cpu_ticks() - before) * 10);
         println!(
-            "{}: ready in {ready:.1} ms; idle for {IDLE:?}: {memory:.1} MB, {cpu} ms of CPU",
+            "{}: ready in {ready:.1} ms; idle for {IDLE:?}: {memory}, {cpu} ms of CPU",
             contender.name()
         );
     }
