@@ -71,7 +71,7 @@ pub use lane::{Delivery, Lane, NativeStatus, Surface, Turn};
 pub use news::{News, NewsKind};
 pub use outage::{Outage, OutageEvent};
 pub use outline::{Forecast, Outline};
-pub use plan::{Engine, Plan, TaskDef, Work};
+pub use plan::{Engine, Plan, TaskDef, Terms, Work};
 pub use pull_request::{CiState, MergeState, PullRequest, ReviewState, Standing};
 pub use referral::{Conflict, Matter, REQUEST_CHANGES, Referral};
 pub use run::{Assembly, Facts, Mode, Run, RunInfo, Seat};

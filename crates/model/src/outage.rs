@@ -219,6 +219,7 @@ mod tests {
             created_at: Timestamp(0),
             max_parallel: None,
             reuse_workers: false,
+            terms: Default::default(),
             defaults: Agent::default(),
         });
         let task = Arc::new(TaskDef::new("a".into(), Work::Spec(String::new())));

@@ -31,8 +31,17 @@ pub struct Plan {
     pub max_parallel: Option<u32>,
     pub reuse_workers: bool,
     pub defaults: Agent,
+    pub terms: Terms,
     pub code: CodePlan,
     pub tasks: Vec<TaskDef>,
+}
+
+/// The rest of a plan's `defaults`. Its tasks have them already; they are for those added later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub permissions: Option<Permissions>,
+    pub retries: Option<u32>,
+    pub timeout: Option<Millis>,
 }
 
 /// A task as planned.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
     Agent, Attempt, Choices, Code, Engine, Lane, Outage, Phase, Position, RunId, Task, TaskId,
-    TaskIndex, TerminalId, Timestamp, index::Index,
+    TaskIndex, TerminalId, Terms, Timestamp, index::Index,
 };
 
 /// What is known of a Run before its first event. Only an edit changes it.
@@ -24,6 +24,8 @@ pub struct RunInfo {
     pub max_parallel: Option<u32>,
     pub reuse_workers: bool,
     pub defaults: Agent,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub terms: Terms,
 }
 
 /// What a person last asked of the Run, and how far that has got.

@@ -30,6 +30,7 @@ impl Bench {
             created_at: Timestamp(0),
             max_parallel: None,
             reuse_workers: false,
+            terms: Default::default(),
             defaults: Agent::default(),
         }));
         bench.commit(vec![Event::TasksAdded(tasks.into_iter().map(Arc::new).collect())]);

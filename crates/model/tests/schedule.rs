@@ -20,6 +20,7 @@ fn info(max_parallel: u32) -> RunInfo {
         created_at: Timestamp(0),
         max_parallel: Some(max_parallel),
         reuse_workers: false,
+        terms: Default::default(),
         defaults: Agent::default(),
     }
 }

@@ -21,6 +21,7 @@ pub fn export(run: &Run) -> Plan {
         max_parallel: run.info.max_parallel,
         reuse_workers: run.info.reuse_workers,
         defaults: run.info.defaults.clone(),
+        terms: run.info.terms,
         code: model::CodePlan { isolation: Some(run.isolation()), ..run.code.plan.clone() },
         tasks: (0..run.tasks.len()).filter(is_planned).map(task).collect(),
     }

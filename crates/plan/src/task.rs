@@ -1,7 +1,8 @@
 //! Reads the plan's top level and each of its tasks.
 
 use model::{
-    Agent, Engine, GateDef, GateOption, Harness, Millis, Permissions, Plan, TaskDef, Work, limits,
+    Agent, Engine, GateDef, GateOption, Harness, Millis, Permissions, Plan, TaskDef, Terms, Work,
+    limits,
 };
 
 use crate::{
@@ -24,9 +25,7 @@ pub fn too_long(key: &str) -> String {
 #[derive(Default)]
 pub struct Settings {
     pub agent: Agent,
-    pub permissions: Option<Permissions>,
-    retries: Option<u32>,
-    timeout: Option<Millis>,
+    pub terms: Terms,
 }
 
 /// `name` as a Run's name, or why it cannot be one.
@@ -74,6 +73,7 @@ impl Reader<'_> {
             max_parallel: top.get("max_parallel").and_then(|entry| self.count(entry)),
             reuse_workers: reuse.is_some(),
             defaults: defaults.agent,
+            terms: defaults.terms,
             code: self.code(&top, reuse),
             tasks: self.link(tasks),
         }
@@ -109,7 +109,7 @@ impl Reader<'_> {
         let worker = hired.as_ref().map(|hired| &*hired.worker);
         let named = worker.map(|worker| &worker.agent).filter(|agent| **agent != Agent::default());
         let own = self.settings(&task, named.unwrap_or(&defaults.agent));
-        let inherited = if is_agent { defaults } else { &Settings::default() };
+        let inherited = if is_agent { defaults.terms } else { Terms::default() };
         let needs = task.get("needs").map_or_default(|entry| items(entry.node));
         let needs = needs
             .into_iter()
@@ -124,11 +124,12 @@ impl Reader<'_> {
             done: task.get("done").and_then(|entry| self.flag(entry)).unwrap_or(false),
             agent: own.agent,
             permissions: own
+                .terms
                 .permissions
                 .or(worker.and_then(|worker| worker.permissions))
                 .or(inherited.permissions),
-            retries: own.retries.or(inherited.retries).unwrap_or(0),
-            timeout: own.timeout.or(inherited.timeout),
+            retries: own.terms.retries.or(inherited.retries).unwrap_or(0),
+            timeout: own.terms.timeout.or(inherited.timeout),
             estimate: task.get("estimate").and_then(|entry| self.duration(entry)),
             artifacts: self.artifacts(&task),
             verify: self.command(&task, "verify"),
@@ -255,12 +256,8 @@ impl Reader<'_> {
             ),
             timeout => Some(timeout),
         });
-        Settings {
-            agent,
-            permissions,
-            retries: object.get("retries").and_then(|entry| self.count(entry)),
-            timeout,
-        }
+        let retries = object.get("retries").and_then(|entry| self.count(entry));
+        Settings { agent, terms: Terms { permissions, retries, timeout } }
     }
 
     fn gate(&mut self, entry: Entry<'_>) -> Option<GateDef> {

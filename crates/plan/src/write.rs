@@ -1,6 +1,6 @@
 //! A plan as a file that reads back as the same plan.
 
-use model::{Agent, CodePlan, GateDef, GateOption, Millis, Plan, Review, TaskDef, Work};
+use model::{Agent, CodePlan, GateDef, GateOption, Millis, Plan, Review, TaskDef, Terms, Work};
 use serde_json::{Value, json};
 
 use crate::emit;
@@ -13,8 +13,17 @@ pub fn write(plan: &Plan) -> String {
 /// The plan as JSON. Each struct is taken apart in full, so that a new field does not compile
 /// until it is written.
 pub fn document(plan: &Plan) -> Value {
-    let Plan { objective, ticket, engine, max_parallel, reuse_workers, defaults, code, tasks } =
-        plan;
+    let Plan {
+        objective,
+        ticket,
+        engine,
+        max_parallel,
+        reuse_workers,
+        defaults,
+        terms,
+        code,
+        tasks,
+    } = plan;
     let CodePlan { isolation, setup, verify, remote } = code;
     mapping([
         ("objective", json!(objective)),
@@ -26,12 +35,12 @@ pub fn document(plan: &Plan) -> Value {
         ("remote", json!(remote)),
         ("setup", json!(setup)),
         ("verify", json!(verify)),
-        ("defaults", mapping(agent(defaults))),
-        ("tasks", tasks.iter().map(task).collect()),
+        ("defaults", mapping(agent(defaults).into_iter().chain(on_terms(terms)))),
+        ("tasks", tasks.iter().map(|def| task(def, terms)).collect()),
     ])
 }
 
-fn task(task: &TaskDef) -> Value {
+fn task(task: &TaskDef, usual: &Terms) -> Value {
     let TaskDef {
         id,
         alias: _,
@@ -58,10 +67,10 @@ fn task(task: &TaskDef) -> Value {
         ("done", json!(done)),
         ("gate", json!(asks.as_ref().map(gate))),
     ];
+    let would_inherit = matches!(work, Work::Spec(_)) && usual.retries > Some(0);
+    let retries = (*retries > 0 || would_inherit).then_some(*retries);
+    let terms = on_terms(&Terms { permissions: *permissions, retries, timeout: *timeout });
     let last = [
-        ("permissions", json!(permissions)),
-        ("retries", json!(retries)),
-        ("timeout", json!(timeout.map(duration))),
         ("estimate", json!(estimate.map(duration))),
         ("artifacts", json!(artifacts)),
         ("verify", json!(verify)),
@@ -72,7 +81,15 @@ fn task(task: &TaskDef) -> Value {
             Work::Decision => ("spec", Value::Null),
         },
     ];
-    mapping(first.into_iter().chain(agent(who)).chain(last))
+    mapping(first.into_iter().chain(agent(who)).chain(terms).chain(last))
+}
+
+fn on_terms(Terms { permissions, retries, timeout }: &Terms) -> [(&'static str, Value); 3] {
+    [
+        ("permissions", json!(permissions)),
+        ("retries", json!(retries)),
+        ("timeout", json!(timeout.map(duration))),
+    ]
 }
 
 fn agent(Agent { harness, model, effort, on }: &Agent) -> [(&'static str, Value); 4] {
@@ -112,13 +129,13 @@ fn duration(Millis(millis): Millis) -> String {
     humantime::format_duration(std::time::Duration::from_millis(millis)).to_string()
 }
 
-/// Leaves out what is empty, false or zero, as those are the defaults.
+/// Leaves out what is empty or false, as those are the defaults.
 fn mapping(entries: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     let says_something = |(_, value): &(&str, Value)| match value {
         Value::Null | Value::Bool(false) => false,
         Value::Array(items) => !items.is_empty(),
         Value::Object(entries) => !entries.is_empty(),
-        value => *value != 0,
+        _ => true,
     };
     entries.into_iter().filter(says_something).collect()
 }

@@ -213,3 +213,25 @@ fn an_export_may_change_the_pages_edits_that_it_has_seen_and_no_later_one() {
     unlink("b", "c");
     space.reapply(&run, &changed, &[]).exits(2).says("edits made in the page to `c`;");
 }
+
+#[test]
+fn a_task_that_is_added_later_gets_the_plans_defaults() {
+    let space = crate::agents::space();
+    let plan = "defaults: { harness: claude, permissions: ask, retries: 2, timeout: 5m }
+tasks: [{ id: a, spec: x, retries: 0, gate: Go? }]";
+    let run = space.apply(plan);
+    let form = json!({ "title": "b", "needs": ["a"] });
+    let (status, said) = space.edit(&run, json!({ "task": { "form": form } }));
+    assert_eq!(status, 200, "{said}");
+    let exported = space.cli(&["export", &run]).exits(0).out;
+    space.reapply(&run, &exported, &[]).exits(0).says("Nothing to change");
+    let changed = exported.replacen("timeout: 5m", "timeout: 6m", 1);
+    space.reapply(&run, &changed, &["--dry-run"]).exits(0).says("~ the plan: defaults\n");
+
+    space.cli(&["jit", &run, "Look"]).exits(0);
+    for (task, retries) in [(0, 0), (1, 2), (2, 2)] {
+        let def = space.definition(&run, task);
+        assert_eq!(def["retries"].as_u64().unwrap_or(0), retries, "{def}");
+        assert_eq!([&def["permissions"], &def["timeout"]], [&json!("ask"), &json!(300_000)]);
+    }
+}

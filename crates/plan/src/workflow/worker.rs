@@ -37,7 +37,7 @@ impl Worker {
         let (root, mut reader) = (yaml::parse(front)?, Reader::new(front));
         let object = reader.object(&root, "a worker", fields::WORKER).unwrap_or_default();
         let settings = reader.settings(&object, &Agent::default());
-        (worker.agent, worker.permissions) = (settings.agent, settings.permissions);
+        (worker.agent, worker.permissions) = (settings.agent, settings.terms.permissions);
         worker.description = object.get("description").and_then(|entry| reader.prose(entry));
         let (problems, objections) = reader.finish();
         Diagnostics::unless_empty(problems)?;

@@ -48,6 +48,7 @@ pub(crate) async fn apply(
         ticket: plan.ticket,
         max_parallel: plan.max_parallel,
         reuse_workers: plan.reuse_workers,
+        terms: plan.terms,
         defaults: plan.defaults,
         ..info_of(&row)
     };

@@ -283,6 +283,7 @@ pub(super) fn info_of(row: &RunRow) -> RunInfo {
         created_at: row.created_at,
         max_parallel: None,
         reuse_workers: false,
+        terms: Default::default(),
         defaults: Agent::default(),
     }
 }

@@ -47,6 +47,7 @@ pub(crate) fn info_of(plan: &Plan, objective: &str) -> RunInfo {
         created_at: clock::now(),
         max_parallel: plan.max_parallel,
         reuse_workers: plan.reuse_workers,
+        terms: plan.terms,
         defaults: plan.defaults.clone(),
     }
 }

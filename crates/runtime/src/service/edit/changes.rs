@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use model::{Change, ChangeKind, Patch, Settings, TaskDef, TaskId};
+use model::{Change, ChangeKind, Patch, Settings, TaskDef, TaskId, Terms};
 use serde_json::Value;
 
 /// `undo` holds what `patch` replaces.
@@ -28,7 +28,10 @@ pub(super) fn describe(patch: &Patch, undo: &Patch) -> Vec<Change> {
             command.map_or(key.clone(), |command| format!("{key} `{}`", command.trim()))
         };
         let parts = |settings: &Settings| {
-            [serde_json::json!(settings.info), serde_json::json!(settings.code)]
+            let mut info = serde_json::json!(settings.info);
+            // In a file, both are `defaults`.
+            info["defaults"]["terms"] = info["terms"].take();
+            [info, serde_json::json!(settings.code)]
         };
         let keys = parts(old)
             .into_iter()
@@ -73,7 +76,8 @@ fn introduction(def: &TaskDef) -> String {
 }
 
 fn differences(old: &TaskDef, new: &TaskDef) -> String {
-    let keys = differing_keys(&super::form::keys(old).into(), &super::form::keys(new).into());
+    let keys_of = |def| super::form::keys(def, Terms::default()).into();
+    let keys = differing_keys(&keys_of(old), &keys_of(new));
     let keys: Vec<_> = keys.into_iter().filter(|key| key != "needs").collect();
     let needs = |words: &str, with: &TaskDef, without: &TaskDef| {
         let only = names(with.needs.iter().filter(|need| !without.needs.contains(need)));

@@ -1,7 +1,9 @@
 //! A task as the page's form has it. It is written out as a plan of one task and read back, so the
 //! form is held to the same rules as a file.
 
-use model::{GateOption, Patch, Plan, Refusal, Run, RunId, TaskDef, TaskForm, TaskId, WorkKind};
+use model::{
+    GateOption, Patch, Plan, Refusal, Run, RunId, TaskDef, TaskForm, TaskId, Terms, WorkKind,
+};
 use serde_json::{Map, Value, json};
 
 use crate::{Result, Service};
@@ -10,27 +12,29 @@ use crate::{Result, Service};
 const OWN_FIELDS: [&str; 6] = ["id", "title", "spec", "run", "gate", "needs"];
 
 /// The task as a plan file has it.
-pub(super) fn keys(def: &TaskDef) -> Map<String, Value> {
-    let plan = Plan { tasks: vec![def.clone()], ..Plan::default() };
+pub(super) fn keys(def: &TaskDef, terms: Terms) -> Map<String, Value> {
+    let plan = Plan { terms, tasks: vec![def.clone()], ..Plan::default() };
     plan::document(&plan)["tasks"][0].as_object().cloned().unwrap_or_default()
 }
 
-fn other_keys(def: &TaskDef) -> String {
-    let others = keys(def).into_iter().filter(|(key, _)| !OWN_FIELDS.contains(&key.as_str()));
+fn other_keys(run: &Run, def: &TaskDef) -> String {
+    let others = keys(def, run.info.terms)
+        .into_iter()
+        .filter(|(key, _)| !OWN_FIELDS.contains(&key.as_str()));
     plan::yaml(&others.collect())
 }
 
 impl Service {
     pub async fn task_keys(&self, id: &RunId, name: TaskId) -> Result<String> {
         let run = self.run(id).await?.drafted();
-        Ok(other_keys(&run.definition(run.named(&name)?)))
+        Ok(other_keys(&run, &run.definition(run.named(&name)?)))
     }
 }
 
 /// Changes the task `name`, or adds one.
 pub(super) fn patch(run: &Run, name: Option<&TaskId>, form: &TaskForm) -> Result<Patch> {
     let old = name.map(|name| run.named(name)).transpose()?.map(|task| run.definition(task));
-    let old_keys = old.as_deref().map_or_default(other_keys);
+    let old_keys = old.as_deref().map_or_default(|old| other_keys(run, old));
     let more = form.more.as_ref().unwrap_or(&old_keys);
     let read = read(run, form, more)?;
 
@@ -75,7 +79,9 @@ pub(super) fn read(run: &Run, form: &TaskForm, more: &str) -> Result<TaskDef, Re
 
     let task = plan::yaml(&fields.collect()) + more;
     let indented: String = task.lines().flat_map(|line| ["    ", line, "\n"]).collect();
-    let text = format!("defaults: {}\ntasks:\n  -\n{indented}", json!(run.info.defaults));
+    let empty =
+        Plan { defaults: run.info.defaults.clone(), terms: run.info.terms, ..Plan::default() };
+    let text = format!("defaults: {}\ntasks:\n  -\n{indented}", plan::document(&empty)["defaults"]);
     let options = super::file::options(run.workspace.as_ref());
     let plan =
         plan::parse_with(text.as_bytes(), &options).and_then(|checked| checked.on(run.info.engine));
