@@ -2,7 +2,7 @@
 # ./x run [ARGS]       build the release binary and start the demo, or run it with ARGS
 # ./x test             formatting, lints and every test
 # ./x test agents      five real coding agents from npm, against a scripted model
-# ./x bench [PART]...  commands, worktrees, plans, server, orca, agents, slack, fleet, page (default: all)
+# ./x bench [PART]...  commands, worktrees, plans, server, orca, agents, slack, fleet, sizes, page (default: all)
 # ./x dist             this system's archive and npm packages, in target/dist
 # ./x layout FILE      lay out a graph with the WASM build, and print the result
 set -euo pipefail

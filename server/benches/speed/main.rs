@@ -13,7 +13,11 @@ mod fleet;
 mod in_slack;
 mod orca;
 mod plans;
+#[path = "../../tests/binary/supervising/screen.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
+mod screen;
 mod server;
+mod sizes;
 mod slack;
 #[path = "../../tests/binary/space.rs"]
 #[allow(dead_code, reason = "shared with the tests")]
@@ -33,6 +37,7 @@ fn main() {
         ("agents", agents::bench),
         ("slack", slack::bench),
         ("fleet", fleet::bench),
+        ("sizes", sizes::bench),
     ];
     for (name, bench) in parts {
         if asked.is_empty() || asked.iter().any(|arg| arg == name) {
