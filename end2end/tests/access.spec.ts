@@ -1,4 +1,5 @@
 import { DIAMOND, expect, test } from "../support/fixtures.ts";
+import { layered, tasksOf } from "../support/graphs.ts";
 import { type Plan, until } from "../support/server.ts";
 
 const EVERY_STATUS: Plan = {
@@ -70,6 +71,24 @@ test("every status is written out, not only coloured", async ({ server, view }) 
   const words = ["done", "failed", "running", "ready", "needs you", "pending"];
   await expect(view.nodes.locator(".foot")).toContainText(words);
   await expect(view.node("ask")).toHaveAccessibleName("ask, needs you");
+});
+
+test("the browser names every task for a screen reader, drawn in full or as a block", async ({
+  server,
+  view,
+  page,
+}) => {
+  const devtools = await page.context().newCDPSession(page);
+  for (const size of [4, 600]) {
+    const tasks = tasksOf(layered(size));
+    await view.open(server, await server.apply({ tasks }));
+    await expect(view.nodes.locator(".block")).toHaveCount(size === 4 ? 0 : size);
+    const { nodes } = await devtools.send("Accessibility.getFullAXTree");
+    const names = nodes.filter(({ role }) => role?.value === "option").map(({ name }) => String(name?.value));
+    expect(names.sort()).toEqual(
+      tasks.map(({ title, needs }) => `${title}, ${needs.length ? "pending" : "ready"}`).sort(),
+    );
+  }
 });
 
 test("the theme can be changed, and is remembered", async ({ server, view, page }) => {

@@ -1,6 +1,6 @@
 //! One task as a crayoned card.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use layout::{NODE_HEIGHT, NODE_WIDTH};
 use model::{Harness, Millis, Phase, Run, Status, TaskDef, TaskIndex, Timestamp, Verdict, Work};
@@ -82,17 +82,23 @@ impl Look {
         Self { status: run.status(index), word, title, selected: false, caption }
     }
 
-    /// The node's drawing, as one element, and then what it is called. `name` seeds the wobble.
+    /// The node's drawing, as one element, and what it is called. `name` seeds the wobble.
     pub fn markup(&self, name: &str, centre: Point) -> String {
         let mut out = self.drawing(name, centre);
-        let _ = write!(out, "<title>{}, {}</title>", Escaped(&self.title), self.word);
+        if self.caption.is_some() {
+            let _ = write!(out, "<title>{}</title>", self.spoken());
+        }
         out
+    }
+
+    fn spoken(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| write!(f, "{}, {}", Escaped(&self.title), self.word))
     }
 
     fn drawing(&self, name: &str, centre: Point) -> String {
         let mut out = String::new();
         if self.caption.is_none() && !self.selected {
-            block(&mut out, self.status, centre);
+            block(&mut out, self, centre);
             return out;
         }
         let mut pen = Pen::new(Pen::seed(name));
@@ -104,7 +110,7 @@ impl Look {
             path(&mut out, "ring", &pen.lift());
         }
         match &self.caption {
-            None => block(&mut out, self.status, Point::default()),
+            None => block(&mut out, self, Point::default()),
             Some(caption) => {
                 // Work that is out of date loses its colouring.
                 let coloured = if caption.is_outdated { Status::Pending } else { self.status };
@@ -229,9 +235,9 @@ fn foretaste(def: &TaskDef) -> String {
     hurdles.into_iter().filter(|&(_, has_it)| has_it).map(|(word, _)| word).collect()
 }
 
-/// It is drawn in place, because thousands of transforms would slow every repaint.
-fn block(out: &mut String, status: Status, centre: Point) {
-    let mark = match status {
+/// It is drawn in place and has no `<title>`, because thousands of either would slow the page.
+fn block(out: &mut String, look: &Look, centre: Point) {
+    let mark = match look.status {
         Status::Pending => "",
         Status::Ready => "m87 14 44 22-44 22z",
         Status::Dispatched => "m25 56 50-40 5 40 50-40 5 40 50-40",
@@ -241,7 +247,11 @@ fn block(out: &mut String, status: Status, centre: Point) {
     };
     let (x, y) = Rect::of_node(centre).low.into();
     let (width, height) = (NODE_WIDTH as i32, NODE_HEIGHT as i32);
-    let _ = write!(out, r#"<path class="block" d="M{x} {y}h{width}v{height}h-{width}z{mark}"/>"#);
+    let _ = write!(
+        out,
+        r#"<path class="block" role="img" aria-label="{}" d="M{x} {y}h{width}v{height}h-{width}z{mark}"/>"#,
+        look.spoken()
+    );
 }
 
 /// The paper, the colouring and the outline.
