@@ -61,6 +61,8 @@ pub struct Scene {
     notes: Element,
     /// The paper on which nodes are drawn in detail.
     detailed: Rect,
+    /// In the frame before.
+    last_scale: f64,
     frame_asked: bool,
     /// Present while the view moves.
     rest: Option<Timeout>,
@@ -94,6 +96,7 @@ impl Scene {
             fitted: opening.is_whole,
             notes: part(root, ".notes"),
             detailed: Rect::default(),
+            last_scale: 0.0,
             frame_asked: false,
             rest: None,
             beat: None,
@@ -236,10 +239,15 @@ impl Scene {
         }
         self.advance_glide();
         notes::place(&self.notes, &self.figure, &self.viewport);
-        if self.viewport.is_overstretched() {
+        let scale = self.viewport.camera().scale;
+        let before = std::mem::replace(&mut self.last_scale, scale);
+        let is_overstretched = self.viewport.is_overstretched();
+        if is_overstretched {
             self.viewport.render_at_scale();
-            self.choose_detail();
-        } else if !self.detailed.holds(self.viewport.visible_paper()) {
+        }
+        // What a zoom uncovers gets its detail once the zoom rests, as it may be a block by then.
+        let has_panned_off = scale == before && !self.detailed.holds(self.viewport.visible_paper());
+        if has_panned_off || is_overstretched && scale >= before {
             self.choose_detail();
         }
         self.viewport.show();
